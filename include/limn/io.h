@@ -1,0 +1,68 @@
+// limn: files in and out. SPDX-License-Identifier: MIT
+//
+// Paths are UTF-8. A failure's message names the file, the place in it and the cause.
+#ifndef LIMN_IO_H
+#define LIMN_IO_H
+
+#include "limn.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// ---- Models ------------------------------------------------------------------------------------
+
+typedef struct limn_load_desc {
+    limn_transform transform; // applied to everything in the file
+    const char *format;       // "obj", "gltf" or "glb"; default: by content and extension
+    // The only folder, with those below it, that the model may refer to; "none" allows no other
+    // file at all. Default: the model's own folder and a sibling folder named "textures".
+    const char *asset_root;
+} limn_load_desc;
+
+// Adds a file's objects to the scene, each as a named instance whose triangles all have a material.
+// A failed load leaves the scene as it was. `desc` may be null.
+LIMN_API limn_result limn_load(limn_scene *scene, const char *path, const limn_load_desc *desc);
+
+// Adds the built-in room, with its lights and a camera named "room".
+LIMN_API limn_result limn_load_room(limn_scene *scene);
+
+// ---- Images ------------------------------------------------------------------------------------
+
+// Adds a PNG, JPEG, TGA or BMP file as a texture. It is decoded when a frame first needs it.
+LIMN_API limn_result limn_load_texture(limn_scene *scene, const char *path, limn_texture *texture);
+
+typedef struct limn_file_format {
+    const char *name;   // "png", "jpg", "ppm" or "pfm"
+    limn_format pixels; // the format to render colour in for it
+    bool has_alpha;
+    bool holds_depth; // it also takes an R32F image
+} limn_file_format;
+
+// The image file format for a name such as "jpeg", or for a path's extension, in any letter case.
+// Null if limn cannot write it.
+LIMN_API const limn_file_format *limn_find_file_format(const char *name_or_path);
+
+// Writes an image. The file appears whole or not at all. The path "-" is standard output. `format`
+// may be null, to go by the extension.
+LIMN_API limn_result limn_save_image(limn_context *context, const char *path,
+                                     const limn_image *image, const char *format);
+
+// Writes bytes in the same way.
+LIMN_API limn_result limn_save_file(limn_context *context, const char *path, const void *bytes,
+                                    size_t size);
+
+// ---- Camera lists ------------------------------------------------------------------------------
+
+// Reads one camera a line: eye x y z, target x y z and the vertical field of view; `#` starts a
+// comment. Free the array with limn_free.
+LIMN_API limn_result limn_load_cameras(limn_context *context, const char *path,
+                                       limn_camera_desc **cameras, size_t *count);
+
+LIMN_API void limn_free(limn_context *context, void *memory);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

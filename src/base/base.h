@@ -1,0 +1,45 @@
+// Included first by every source file: the floating-point rules and a few small macros.
+#pragma once
+
+// Coverage and depth must be the same everywhere, so the compiler may not fuse a * b + c.
+#ifdef __clang__
+#pragma clang fp contract(off)
+#else
+#pragma GCC optimize("fp-contract=off")
+#endif
+
+#include "limn/limn.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#define LM_COUNT(array) (sizeof(array) / sizeof *(array))
+#define LM_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define LM_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define LM_CLAMP(x, low, high) LM_MIN(LM_MAX(x, low), high)
+#define LM_PI 3.14159265358979323846
+#define LM_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+// Returns from the calling function if `call` fails.
+#define LM_TRY(call)                                                                               \
+    do {                                                                                           \
+        limn_result tried = (call);                                                                \
+        if (tried != LIMN_OK) return tried;                                                        \
+    } while (0)
+
+enum { CACHE_LINE = 64 };
+
+static inline size_t divide_up(size_t value, size_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+static inline size_t round_up(size_t value, size_t step) { return divide_up(value, step) * step; }
+
+// The distance between an image's rows, with the default filled in.
+static inline ptrdiff_t image_stride(const limn_image *image) {
+    return image->stride ? image->stride : (ptrdiff_t)limn_pixel_size(image->format) * image->width;
+}
+
+static inline void *image_row(const limn_image *image, int y) {
+    return (char *)image->pixels + y * image_stride(image);
+}

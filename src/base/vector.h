@@ -1,0 +1,65 @@
+// Small vectors and affine transforms, in double precision.
+#pragma once
+
+#include "base/base.h"
+
+typedef limn_vec3 Vec3;
+
+static inline Vec3 vec3_from_floats(const float *v) { return (Vec3){v[0], v[1], v[2]}; }
+static inline Vec3 vec3_add(Vec3 a, Vec3 b) { return (Vec3){a.x + b.x, a.y + b.y, a.z + b.z}; }
+static inline Vec3 vec3_sub(Vec3 a, Vec3 b) { return (Vec3){a.x - b.x, a.y - b.y, a.z - b.z}; }
+static inline Vec3 vec3_scale(Vec3 v, double s) { return (Vec3){v.x * s, v.y * s, v.z * s}; }
+static inline Vec3 vec3_abs(Vec3 v) { return (Vec3){fabs(v.x), fabs(v.y), fabs(v.z)}; }
+static inline double vec3_dot(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+static inline double vec3_length(Vec3 v) { return sqrt(vec3_dot(v, v)); }
+static inline bool vec3_is_finite(Vec3 v) {
+    return isfinite(v.x) && isfinite(v.y) && isfinite(v.z);
+}
+
+static inline Vec3 vec3_add_scaled(Vec3 a, Vec3 b, double s) {
+    return vec3_add(a, vec3_scale(b, s));
+}
+
+static inline Vec3 vec3_cross(Vec3 a, Vec3 b) {
+    return (Vec3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+// A zero vector stays zero.
+static inline Vec3 vec3_normalize(Vec3 v) {
+    double length = vec3_length(v);
+    return length > 0 ? vec3_scale(v, 1 / length) : v;
+}
+
+static inline void vec3_to_floats(Vec3 v, float *out) {
+    out[0] = (float)v.x;
+    out[1] = (float)v.y;
+    out[2] = (float)v.z;
+}
+
+// Columns 0 to 2 are the images of the axes, and column 3 is the translation.
+static inline Vec3 transform_column(const limn_transform *t, size_t column) {
+    return (Vec3){t->m[4 * column], t->m[4 * column + 1], t->m[4 * column + 2]};
+}
+
+static inline Vec3 transform_direction(const limn_transform *t, Vec3 v) {
+    Vec3 sum = vec3_scale(transform_column(t, 0), v.x);
+    sum = vec3_add_scaled(sum, transform_column(t, 1), v.y);
+    return vec3_add_scaled(sum, transform_column(t, 2), v.z);
+}
+
+static inline Vec3 transform_point(const limn_transform *t, Vec3 p) {
+    return vec3_add(transform_direction(t, p), transform_column(t, 3));
+}
+
+// The local vector whose dot product with a local point measures that point along `direction`.
+static inline Vec3 transform_transposed(const limn_transform *t, Vec3 direction) {
+    return (Vec3){vec3_dot(transform_column(t, 0), direction),
+                  vec3_dot(transform_column(t, 1), direction),
+                  vec3_dot(transform_column(t, 2), direction)};
+}
+
+// Spells out the identity that sixteen zeros stand for.
+limn_transform lm_explicit_transform(limn_transform t);
+
+// Whether an explicit transform is finite and has the last row 0 0 0 1.
+bool lm_is_affine(const limn_transform *t);

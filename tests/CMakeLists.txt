@@ -1,0 +1,20 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+# One test program for each module: limn_add_test(NAME SOURCE...).
+function(limn_add_test name)
+  add_executable(test_${name} ${ARGN})
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(test_${name} PRIVATE _GNU_SOURCE
+    LIMN_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+  target_link_libraries(test_${name} PRIVATE limn PkgConfig::cmocka Threads::Threads m)
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+add_subdirectory(core)
+if(LIMN_IO)
+  add_subdirectory(io)
+  if(LIMN_APPS)
+    add_subdirectory(cli)
+  endif()
+endif()
