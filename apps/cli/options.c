@@ -1,0 +1,295 @@
+#include "options.h"
+
+#include "text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct Option {
+    const char *name;
+    char letter;
+    unsigned uses;
+    const ValueType *type; // null for a flag
+    size_t field;          // its offset in Options
+    const char *group, *help;
+} Option;
+
+enum {
+    DRAWING = FOR_RENDER | FOR_BENCH,
+    LOADING = DRAWING | FOR_INFO,
+    ALWAYS = LOADING | FOR_POOL,
+};
+
+#define AT(member) offsetof(Options, member)
+
+// clang-format off
+static const Option table[] = {
+    {"output",       'o', DRAWING,   &file_value,         AT(output),       "Output",
+     "the picture; #### takes the frame number; - is standard output"},
+    {"format",       0,   DRAWING,   &image_format_value, AT(format),       "Output",
+     "the picture's format (by its extension)"},
+    {"depth",        0,   DRAWING,   &file_value,         AT(depth),        "Output",
+     "distance along the view axis as PFM, 0 for a miss"},
+    {"size",         0,   DRAWING,   &size_value,         AT(size),         "Output",
+     "in pixels (1024x1024)"},
+    {"background",   0,   DRAWING,   &background_value,   AT(background),   "Output",
+     "(env after --env, else transparent; white without alpha)"},
+    {"exposure",     0,   DRAWING,   &stops_value,        AT(exposure),     "Output",
+     "each stop doubles the light (0)"},
+    {"tonemap",      0,   DRAWING,   &tonemap_value,      AT(tonemap),      "Output",
+     "light above 1 is clipped"},
+
+    {"view",         0,   DRAWING,   &view_value,         AT(view),         "Camera",
+     "fit the model from this side (a three-quarter view)"},
+    {"eye",          0,   DRAWING,   &point_value,        AT(eye),          "Camera",
+     "where the camera stands"},
+    {"target",       0,   DRAWING,   &point_value,        AT(target),       "Camera",
+     "what it looks at (the middle of the model)"},
+    {"camera",       0,   DRAWING,   &camera_value,       AT(camera),       "Camera",
+     "one of the scene's cameras; indices start at 0"},
+    {"cameras",      0,   DRAWING,   &file_value,         AT(cameras),      "Camera",
+     "one frame a line: eye x y z, target x y z, field of view"},
+    {"fov",          0,   DRAWING,   &fov_value,          AT(fov),          "Camera",
+     "the vertical field of view (the camera's own, else 40)"},
+    {"ortho",        0,   DRAWING,   NULL,                AT(ortho),        "Camera",
+     "project orthographically"},
+    {"up",           0,   DRAWING,   &axis_value,         AT(up),           "Camera",
+     "the scene's up axis (that of its first file)"},
+    {"near",         0,   DRAWING,   &distance_value,     AT(near_plane),   "Camera",
+     "cut away what is nearer"},
+    {"far",          0,   DRAWING,   &distance_value,     AT(far_plane),    "Camera",
+     "cut away what is farther"},
+
+    {"shader",       0,   DRAWING,   &shader_value,       AT(shader),       "Look",
+     "lit, unlit, or normals as colours (each material's own)"},
+    {"color",        0,   DRAWING,   &color_value,        AT(color),        "Look",
+     "the base colour of every material; it tints textures"},
+    {"texture",      0,   DRAWING,   &file_value,         AT(texture),      "Look",
+     "a base colour map for the materials that have none"},
+    {"filter",       0,   DRAWING,   &filter_value,       AT(filter),       "Look",
+     "texture filtering (the file's sampler, else trilinear)"},
+    {"wireframe",    0,   DRAWING,   NULL,                AT(wireframe),    "Look",
+     "draw the triangles' edges over the shading"},
+    {"aa",           0,   DRAWING,   &samples_value,      AT(samples),      "Look",
+     "samples in a pixel"},
+    {"shadows",      0,   DRAWING,   &shadows_value,      AT(shadows),      "Look",
+     "lights cast no shadows"},
+
+    {"env",          0,   DRAWING,   &environment_value,  AT(environment),  "Light",
+     "the light from all around (studio)"},
+    {"sun",          0,   DRAWING,   &sun_value,          AT(lights),       "Light",
+     "towards a sun (irradiance pi, or R,G,B); repeatable"},
+    {"point-light",  0,   DRAWING,   &point_light_value,  AT(lights),       "Light",
+     "a lamp (as bright as suits the scene, or R,G,B); repeatable"},
+
+    {"input-format", 0,   LOADING,   &model_format_value, AT(input_format), "Input",
+     "the scenes' format (by content and extension)"},
+    {"asset-root",   0,   LOADING,   &folder_value,       AT(asset_root),   "Input",
+     "the only folder that models may refer to (their own)"},
+
+    {"mode",         0,   DRAWING,   &mode_value,         AT(mode),         "Renderer",
+     "the real-time rasterizer"},
+    {"threads",      0,   LOADING,   &threads_value,      AT(threads),      "Renderer",
+     "(as many as affinity and the CPU quota allow)"},
+    {"simd",         0,   DRAWING,   &simd_value,         AT(simd),         "Renderer",
+     "the back end (the fastest that this CPU runs)"},
+
+    {"frames",       0,   FOR_BENCH, &frames_value,       AT(frames),       "Timing",
+     "timed frames, cycling through the cameras (one for each)"},
+    {"warmup",       0,   FOR_BENCH, &warmup_value,       AT(warmup),       "Timing",
+     "untimed frames before them (one for each camera)"},
+    {"csv",          0,   FOR_BENCH, &file_value,         AT(csv),          "Timing",
+     "keep every frame's time and stage times"},
+    {"versus",       0,   FOR_BENCH, &simd_value,         AT(versus),       "Timing",
+     "alternate with this back end, if their pictures agree"},
+    {"pool",         0,   FOR_BENCH | FOR_POOL, NULL,     AT(pool),         "Timing",
+     "draw nothing: summarize the CSV files given in place of scenes"},
+
+    {"json",         0,   ALWAYS,    NULL,                AT(json),         "Reporting",
+     "print one JSON object on standard output"},
+    {"strict",       0,   ALWAYS,    NULL,                AT(strict),       "Reporting",
+     "fail, and write nothing, if there is a warning"},
+    {"quiet",        'q', ALWAYS,    NULL,                AT(quiet),        "Reporting",
+     "print no progress and no warnings"},
+    {"help",         'h', ALWAYS,    NULL,                AT(help),         "Reporting",
+     "show this"},
+};
+
+// Pairs that each say where the camera is.
+static const char *const conflicts[][2] = {
+    {"cameras", "camera"}, {"cameras", "view"}, {"cameras", "eye"}, {"cameras", "target"},
+    {"camera", "view"},    {"camera", "eye"},   {"camera", "target"}, {"view", "eye"},
+};
+// clang-format on
+
+// ---- Help --------------------------------------------------------------------------------------
+
+typedef struct Label {
+    char text[96];
+} Label;
+
+// The placeholder, or the choices with bars between them.
+static Label value_label(const ValueType *type) {
+    Label label = {""};
+    if (type->placeholder) snprintf(label.text, sizeof label.text, "%s", type->placeholder);
+    for (const Choice *choice = type->choices; choice && choice->name; choice++) {
+        size_t used = strlen(label.text);
+        snprintf(label.text + used, sizeof label.text - used, "%s%s", used ? "|" : "",
+                 choice->name);
+    }
+    return label;
+}
+
+static void print_option(const Option *option) {
+    enum { HELP_COLUMN = 28 };
+    int column = printf("  ");
+    if (option->letter) column += printf("-%c, ", option->letter);
+    column += printf("--%s", option->name);
+    if (option->type) column += printf(" %s", value_label(option->type).text);
+    if (column + 2 > HELP_COLUMN) {
+        putchar('\n');
+        column = 0;
+    }
+    printf("%*s%s\n", HELP_COLUMN - column, "", option->help);
+}
+
+void print_options(Use use) {
+    const char *group = "";
+    for (const Option *option = table; option < table + COUNT(table); option++) {
+        if (!(option->uses & use)) continue;
+        if (strcmp(group, option->group) != 0) printf("\n%s:\n", option->group);
+        group = option->group;
+        print_option(option);
+    }
+}
+
+// ---- Parsing -----------------------------------------------------------------------------------
+
+typedef struct Parser {
+    const char *command;
+    Use use;
+    char **next;
+    Options *options;
+    const char *given[COUNT(table)]; // each option's value as typed; "" for a flag
+} Parser;
+
+static const Option *find_option(const char *name) {
+    for (const Option *option = table; option < table + COUNT(table); option++)
+        if (!strcmp(option->name, name)) return option;
+    return NULL;
+}
+
+// `spelling` is "--name" or "-n".
+static const Option *find_spelling(const char *spelling) {
+    if (spelling[1] == '-') return find_option(spelling + 2);
+    for (const Option *option = table; option < table + COUNT(table); option++)
+        if (option->letter && option->letter == spelling[1] && !spelling[2]) return option;
+    return NULL;
+}
+
+static Status reject_unknown(const Parser *parser, const char *spelling) {
+    Suggestion suggestion = {.typed = spelling + strspn(spelling, "-")};
+    for (const Option *option = table; option < table + COUNT(table); option++)
+        if (option->uses & parser->use) offer_suggestion(&suggestion, option->name);
+    if (suggestion.nearest)
+        return WRONG_USAGE("unknown option %s; did you mean --%s?", spelling, suggestion.nearest);
+    return WRONG_USAGE("unknown option %s; see 'limn %s --help'", spelling, parser->command);
+}
+
+// `value` is null if none was given.
+static Status set_option(Parser *parser, const Option *option, const char *value) {
+    void *field = (char *)parser->options + option->field;
+    const char **given = &parser->given[option - table];
+    const ValueType *type = option->type;
+    if (!type) {
+        if (value) return WRONG_USAGE("--%s takes no value", option->name);
+        *(bool *)field = true;
+        *given = "";
+        return STATUS_DONE;
+    }
+
+    Label label = value_label(type);
+    const char *expected = type->expected ? type->expected : label.text;
+    if (!value) return WRONG_USAGE("--%s needs a value: %s", option->name, expected);
+    // Letting the last one win would make the order matter.
+    if (*given && !type->repeatable && strcmp(*given, value) != 0)
+        return WRONG_USAGE("--%s is given twice, as '%s' and '%s'", option->name, *given, value);
+    if (!parse_value(type, value, field))
+        return WRONG_USAGE("--%s takes %s, not '%s'", option->name, expected, value);
+    *given = value;
+    return STATUS_DONE;
+}
+
+static Status parse_option(Parser *parser, const char *argument) {
+    char spelling[64];
+    snprintf(spelling, sizeof spelling, "%.*s", (int)strcspn(argument, "="), argument);
+    const Option *option = find_spelling(spelling);
+    if (!option) return reject_unknown(parser, spelling);
+    if (!(option->uses & parser->use))
+        return WRONG_USAGE("%s does not apply to 'limn %s'", spelling, parser->command);
+
+    const char *equals = strchr(argument, '=');
+    if (equals) return set_option(parser, option, equals + 1);
+    // A value may start with one dash, as negative numbers do, but not with two.
+    bool value_follows = option->type && *parser->next && strncmp(*parser->next, "--", 2) != 0;
+    return set_option(parser, option, value_follows ? *parser->next++ : NULL);
+}
+
+static bool was_given(const Parser *parser, const char *name) {
+    return parser->given[find_option(name) - table] != NULL;
+}
+
+static Status check_combinations(const Parser *parser) {
+    const Options *options = parser->options;
+    for (size_t i = 0; i < COUNT(conflicts); i++)
+        if (was_given(parser, conflicts[i][0]) && was_given(parser, conflicts[i][1]))
+            return WRONG_USAGE("--%s and --%s exclude each other", conflicts[i][0],
+                               conflicts[i][1]);
+    for (size_t i = 0; i < COUNT(table); i++)
+        if (options->pool && parser->given[i] && !(table[i].uses & FOR_POOL))
+            return WRONG_USAGE("--%s does not apply to --pool, which draws nothing", table[i].name);
+
+    if (options->far_plane > 0 && options->far_plane <= options->near_plane)
+        return WRONG_USAGE("--far must be greater than --near");
+    limn_vec3 eye = options->eye.value, target = options->target.value;
+    if (options->eye.given && options->target.given && eye.x == target.x && eye.y == target.y &&
+        eye.z == target.z)
+        return WRONG_USAGE("--eye and --target must differ");
+    return STATUS_DONE;
+}
+
+Status parse_options(const char *command, Use use, char **arguments, Options *options) {
+    size_t count = 0;
+    while (arguments[count]) count++;
+    *options = (Options){
+        .files = must_have(calloc(count + 1, sizeof *options->files)),
+        .lights.items = must_have(calloc(count + 1, sizeof(Light))),
+        .size = {1024, 1024},
+        .up = NOT_GIVEN,
+        .warmup = NOT_GIVEN,
+        .versus = NOT_GIVEN,
+    };
+
+    // A call for help is answered whatever else is wrong.
+    for (size_t i = 0; i < count && strcmp(arguments[i], "--") != 0; i++)
+        options->help |= !strcmp(arguments[i], "--help") || !strcmp(arguments[i], "-h");
+    if (options->help) return STATUS_DONE;
+
+    Parser parser = {.command = command, .use = use, .next = arguments, .options = options};
+    for (bool only_files = false; *parser.next;) {
+        const char *argument = *parser.next++;
+        if (only_files || argument[0] != '-' || !argument[1])
+            options->files[options->file_count++] = argument;
+        else if (!strcmp(argument, "--"))
+            only_files = true;
+        else
+            TRY(parse_option(&parser, argument));
+    }
+    return check_combinations(&parser);
+}
+
+void free_options(Options *options) {
+    free(options->files);
+    free(options->lights.items);
+}

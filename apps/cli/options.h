@@ -1,0 +1,51 @@
+// The options of all commands. One table gives their parsing, their help and the suggestions.
+#pragma once
+
+#include "report.h"
+#include "values.h"
+
+// What an option can be used for. `bench --pool` draws nothing, so it counts as a use of its own.
+typedef enum Use { FOR_RENDER = 1, FOR_INFO = 2, FOR_BENCH = 4, FOR_POOL = 8 } Use;
+
+// The value of an int option that was not given, where 0 is a real value.
+enum { NOT_GIVEN = -1 };
+
+// Strings point into the arguments. Choices are ints that hold the library's enumerations.
+typedef struct Options {
+    const char **files; // the arguments that are not options
+    size_t file_count;
+
+    int mode, threads, simd;
+    Size size;
+
+    const char *output, *depth;
+    const limn_file_format *format;
+    Background background;
+    double exposure;
+    int tonemap;
+
+    OptionalPoint eye, target;
+    double fov, near_plane, far_plane;
+    int up, view;
+    bool ortho;
+    const char *camera, *cameras;
+
+    OptionalColor color;
+    const char *texture, *input_format, *asset_root;
+    int shader, filter, samples, shadows;
+    bool wireframe;
+    OptionalEnvironment environment;
+    LightList lights;
+
+    int frames, warmup, versus;
+    const char *csv;
+    bool pool;
+
+    bool strict, quiet, json, help;
+} Options;
+
+// `arguments` follow the command's name and end with a null. Call free_options whatever the result.
+Status parse_options(const char *command, Use use, char **arguments, Options *options);
+void free_options(Options *options);
+
+void print_options(Use use);

@@ -1,0 +1,192 @@
+#include "outputs.h"
+
+#include "interrupt.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct Path {
+    char text[PATH_MAX];
+} Path;
+
+typedef struct Output {
+    const char *option;
+    const char *pattern;
+    bool per_frame;
+} Output;
+
+static const char frame_mark[] = "####";
+
+static bool is_standard_output(const char *path) { return path && !strcmp(path, "-"); }
+
+bool prints_output(const Options *options) {
+    return is_standard_output(options->output) || is_standard_output(options->depth) ||
+           is_standard_output(options->csv);
+}
+
+const limn_file_format *picture_format(const Options *options) {
+    if (options->format) return options->format;
+    return limn_find_file_format(options->output ? options->output : "png");
+}
+
+static const limn_file_format *depth_format(const Options *options) {
+    return limn_find_file_format(is_standard_output(options->depth) ? "pfm" : options->depth);
+}
+
+// The frame number is padded with zeros to the length of the run of hashes.
+static Status name_frame(const char *pattern, bool numbered, size_t frame, Path *path) {
+    const char *mark = numbered ? strstr(pattern, frame_mark) : NULL;
+    int length;
+    if (mark) {
+        size_t digits = strspn(mark, "#");
+        length = snprintf(path->text, sizeof path->text, "%.*s%0*zu%s", (int)(mark - pattern),
+                          pattern, (int)digits, frame, mark + digits);
+    } else {
+        length = snprintf(path->text, sizeof path->text, "%s", pattern);
+    }
+    if ((size_t)length < sizeof path->text) return STATUS_DONE;
+    return FAILURE("%s: cannot write: %s", pattern, strerror(ENAMETOOLONG));
+}
+
+// ---- Checks ------------------------------------------------------------------------------------
+
+// Sees through links and different spellings, if both exist.
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+// The same for files that are yet to be written.
+static bool is_same_place(const Path *a, const Path *b) {
+    Path first = *a, second = *b;
+    if (strcmp(basename(first.text), basename(second.text)) != 0) return false;
+    return is_same_file(dirname(first.text), dirname(second.text));
+}
+
+static bool is_input(const Options *options, const char *path) {
+    for (size_t i = 0; i < options->file_count; i++)
+        if (is_same_file(path, options->files[i])) return true;
+    return (options->texture && is_same_file(path, options->texture)) ||
+           (options->cameras && is_same_file(path, options->cameras));
+}
+
+// Returns the errno that writing would meet, or 0.
+static int foresee_write_error(const Path *path) {
+    struct stat status;
+    if (stat(path->text, &status) == 0) {
+        if (S_ISDIR(status.st_mode)) return EISDIR;
+        if (!S_ISREG(status.st_mode)) return 0; // a device or a pipe needs nothing of its folder
+    } else if (errno != ENOENT) {
+        return errno;
+    }
+    Path folder = *path;
+    return access(dirname(folder.text), W_OK | X_OK) == 0 ? 0 : errno;
+}
+
+static Status check_formats(const Options *options) {
+    if (options->format && !options->output) return WRONG_USAGE("--format needs -o");
+    if (is_standard_output(options->output) && !options->format)
+        return WRONG_USAGE("-o - needs --format %s", image_format_value.expected);
+    if (!picture_format(options))
+        return WRONG_USAGE("%s: unknown image format; end the name in %s, or give --format",
+                           options->output, image_format_value.expected);
+    if (options->depth && !(depth_format(options) && depth_format(options)->holds_depth))
+        return WRONG_USAGE("%s: --depth needs a name that ends in .pfm", options->depth);
+    return STATUS_DONE;
+}
+
+static Status check_patterns(const Options *options, const Output *outputs, size_t count,
+                             size_t frame_count) {
+    const char *printer = options->json ? "--json" : NULL;
+    for (const Output *output = outputs; output < outputs + count; output++) {
+        if (is_standard_output(output->pattern)) {
+            if (printer)
+                return WRONG_USAGE("%s and %s - both need standard output", printer,
+                                   output->option);
+            if (isatty(STDOUT_FILENO))
+                return WRONG_USAGE("%s - would write an image to the terminal", output->option);
+            printer = output->option;
+        } else if (output->per_frame && frame_count > 1 && !strstr(output->pattern, frame_mark)) {
+            return WRONG_USAGE(
+                "%s: there are %zu cameras, so the name needs %s for the frame number",
+                output->pattern, frame_count, frame_mark);
+        }
+    }
+    return STATUS_DONE;
+}
+
+Status check_outputs(const Options *options, size_t frame_count) {
+    const Output possible[] = {
+        {"-o", options->output, true},
+        {"--depth", options->depth, true},
+        {"--csv", options->csv, false},
+    };
+    Output outputs[COUNT(possible)];
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT(possible); i++)
+        if (possible[i].pattern) outputs[count++] = possible[i];
+
+    TRY(check_formats(options));
+    TRY(check_patterns(options, outputs, count, frame_count));
+    Path paths[COUNT(possible)];
+    for (size_t frame = 0; frame < frame_count; frame++) {
+        for (size_t i = 0; i < count; i++) {
+            const char *name = paths[i].text;
+            TRY(name_frame(outputs[i].pattern, outputs[i].per_frame, frame, &paths[i]));
+            if (is_standard_output(name)) continue;
+            if (is_input(options, name))
+                return WRONG_USAGE("%s is an input; %s would overwrite it", name,
+                                   outputs[i].option);
+            for (size_t j = 0; j < i; j++)
+                if (is_same_place(&paths[j], &paths[i]))
+                    return WRONG_USAGE("%s and %s both name %s", outputs[j].option,
+                                       outputs[i].option, name);
+            int error = foresee_write_error(&paths[i]);
+            if (error) return FAILURE("%s: cannot write: %s", name, strerror(error));
+        }
+    }
+    return STATUS_DONE;
+}
+
+// ---- Saving ------------------------------------------------------------------------------------
+
+static void begin_writing(const char *path) {
+    // A pipe that nobody reads would hold them for ever.
+    if (!is_standard_output(path)) hold_interrupts();
+}
+
+static Status end_writing(const Setup *setup, const char *path, limn_result result) {
+    release_interrupts();
+    TRY(check(setup->context, result));
+    if (!is_standard_output(path)) report_progress(&setup->report, "wrote %s", path);
+    return STATUS_DONE;
+}
+
+static Status save_image(const Setup *setup, const char *pattern, size_t frame,
+                         const limn_image *image, const limn_file_format *format) {
+    Path path;
+    TRY(name_frame(pattern, true, frame, &path));
+    begin_writing(path.text);
+    return end_writing(setup, path.text,
+                       limn_save_image(setup->context, path.text, image, format->name));
+}
+
+Status save_frame(const Setup *setup, const limn_render_desc *images, size_t frame) {
+    const Options *options = setup->options;
+    if (options->output)
+        TRY(save_image(setup, options->output, frame, &images->color, picture_format(options)));
+    if (options->depth)
+        TRY(save_image(setup, options->depth, frame, &images->depth, depth_format(options)));
+    return STATUS_DONE;
+}
+
+Status save_text(const Setup *setup, const char *path, const char *text, size_t length) {
+    begin_writing(path);
+    return end_writing(setup, path, limn_save_file(setup->context, path, text, length));
+}

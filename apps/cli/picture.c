@@ -1,0 +1,89 @@
+#include "picture.h"
+
+#include "cameras.h"
+#include "outputs.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static Status allocate_image(Size size, limn_format format, limn_image *image) {
+    enum { CACHE_LINE = 64 };
+    size_t bytes = (size_t)size.width * (size_t)size.height * limn_pixel_size(format);
+    *image = (limn_image){
+        .pixels = aligned_alloc(CACHE_LINE, (bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE),
+        .width = size.width,
+        .height = size.height,
+        .format = format,
+    };
+    if (image->pixels) return STATUS_DONE;
+    return FAILURE("not enough memory for a picture of %dx%d", size.width, size.height);
+}
+
+// The environment is light, so unlike a plain background colour it follows the exposure.
+static limn_color environment_color(const Setup *setup) {
+    static const limn_color studio_ambient = {0.15f, 0.15f, 0.15f};
+    limn_environment environment = limn_get_environment(setup->scene);
+    limn_color color =
+        environment.type == LIMN_ENVIRONMENT_STUDIO ? studio_ambient : environment.radiance;
+    float scale = (float)exp2(setup->options->exposure);
+    return (limn_color){color.r * scale, color.g * scale, color.b * scale};
+}
+
+static limn_render_desc describe_picture(const Setup *setup) {
+    const Options *options = setup->options;
+    limn_render_desc picture = {
+        .shader = options->shader,
+        .filter = options->filter,
+        .exposure = (float)options->exposure,
+        .wireframe = options->wireframe,
+        .background_alpha = 1,
+    };
+    Background background = options->background;
+    if (background.kind == BACKGROUND_DEFAULT && options->environment.given)
+        background.kind = BACKGROUND_ENVIRONMENT;
+
+    if (background.kind == BACKGROUND_COLOR)
+        picture.background = background.color;
+    else if (background.kind == BACKGROUND_ENVIRONMENT)
+        picture.background = environment_color(setup);
+    else if (picture_format(options)->has_alpha)
+        picture.background_alpha = 0;
+    else
+        picture.background = (limn_color){1, 1, 1};
+    return picture;
+}
+
+Status create_picture(const Setup *setup, limn_render_desc *picture) {
+    const Options *options = setup->options;
+    *picture = describe_picture(setup);
+    if (options->output || !options->depth)
+        TRY(allocate_image(options->size, picture_format(options)->pixels, &picture->color));
+    if (options->depth) TRY(allocate_image(options->size, LIMN_FORMAT_R32F, &picture->depth));
+    return STATUS_DONE;
+}
+
+Status create_full_picture(const Setup *setup, limn_render_desc *picture) {
+    *picture = describe_picture(setup);
+    TRY(allocate_image(setup->options->size, LIMN_FORMAT_RGBA8, &picture->color));
+    return allocate_image(setup->options->size, LIMN_FORMAT_R32F, &picture->depth);
+}
+
+void free_picture(limn_render_desc *picture) {
+    free(picture->color.pixels);
+    free(picture->depth.pixels);
+}
+
+Status draw_frame(const Setup *setup, limn_render_desc *picture, size_t frame,
+                  limn_frame_stats *stats) {
+    picture->camera = frame_camera(setup, frame);
+    return check(setup->context, limn_render(setup->scene, picture, stats));
+}
+
+void warn_of_empty_frame(Setup *setup, size_t frame) {
+    const char *cause = setup->info.empty ? "the scene has no triangles to draw"
+                                          : "the camera sees none of the scene";
+    if (setup->camera_count > 1)
+        report_warning(&setup->report, "frame %zu is empty: %s", frame, cause);
+    else
+        report_warning(&setup->report, "the picture is empty: %s", cause);
+}

@@ -1,0 +1,16 @@
+// A frame's description as the options give it, with the memory that it is drawn into.
+#pragma once
+
+#include "setup.h"
+
+// Has the images that the outputs need, or just colour if there are none. Call free_picture
+// whatever the result.
+Status create_picture(const Setup *setup, limn_render_desc *picture);
+// The same with 8-bit colour and depth, whatever the outputs.
+Status create_full_picture(const Setup *setup, limn_render_desc *picture);
+void free_picture(limn_render_desc *picture);
+
+Status draw_frame(const Setup *setup, limn_render_desc *picture, size_t frame,
+                  limn_frame_stats *stats);
+// `frame` showed no surface.
+void warn_of_empty_frame(Setup *setup, size_t frame);

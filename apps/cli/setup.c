@@ -1,0 +1,123 @@
+#include "setup.h"
+
+#include <math.h>
+#include <time.h>
+
+double now_ms(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec * 1e3 + (double)time.tv_nsec * 1e-6;
+}
+
+double distance_between(limn_vec3 a, limn_vec3 b) {
+    return hypot(hypot(a.x - b.x, a.y - b.y), a.z - b.z);
+}
+
+limn_vec3 scene_middle(const Setup *setup) {
+    limn_vec3 low = setup->info.low, high = setup->info.high;
+    return (limn_vec3){(low.x + high.x) / 2, (low.y + high.y) / 2, (low.z + high.z) / 2};
+}
+
+static void pass_on_warning(void *report, const char *message) {
+    report_warning(report, "%s", message);
+}
+
+Status open_setup(Setup *setup, const Options *options) {
+    *setup = (Setup){
+        .options = options,
+        .report = {options->quiet, options->strict, must_have(json_array())},
+        .camera_count = 1,
+    };
+    limn_context_desc desc = {
+        .threads = options->threads, .warn = pass_on_warning, .user = &setup->report};
+    if (limn_create_context(&desc, &setup->context) != LIMN_OK)
+        return FAILURE("cannot start: not enough memory or threads");
+
+    limn_context *context = setup->context;
+    TRY(check(context, limn_set_simd(context, options->simd)));
+    if (options->cameras)
+        TRY(check(context, limn_load_cameras(context, options->cameras, &setup->camera_list,
+                                             &setup->camera_count)));
+    return check(context, limn_create_scene(context, &setup->scene));
+}
+
+void close_setup(Setup *setup) {
+    if (setup->context) {
+        limn_free(setup->context, setup->camera_list);
+        limn_destroy_context(setup->context);
+    }
+    json_decref(setup->report.warnings);
+}
+
+static Status load_files(const Setup *setup) {
+    const Options *options = setup->options;
+    if (!options->file_count) return check(setup->context, limn_load_room(setup->scene));
+    limn_load_desc desc = {.format = options->input_format, .asset_root = options->asset_root};
+    for (size_t i = 0; i < options->file_count; i++)
+        TRY(check(setup->context, limn_load(setup->scene, options->files[i], &desc)));
+    return STATUS_DONE;
+}
+
+// Applies --texture and --color.
+static Status restyle_materials(Setup *setup, limn_texture texture) {
+    const Options *options = setup->options;
+    bool texture_used = false;
+    limn_material material = {0};
+    while ((material = limn_next_material(setup->scene, material)).generation) {
+        limn_material_desc desc;
+        TRY(check(setup->context, limn_get_material(setup->scene, material, &desc)));
+        if (options->texture && !desc.base_color_map.texture.generation) {
+            desc.base_color_map = (limn_map){.texture = texture};
+            desc.base_color = (limn_color){1, 1, 1};
+            texture_used = true;
+        }
+        if (options->color.given) desc.base_color = options->color.value;
+        TRY(check(setup->context, limn_set_material(setup->scene, material, &desc)));
+    }
+    if (options->texture && !texture_used)
+        report_warning(&setup->report, "%s is not used: no material lacks a base colour map",
+                       options->texture);
+    return STATUS_DONE;
+}
+
+// An irradiance of pi shows a surface in its own colour. A point light gives that at the middle of
+// the scene or, if it stands near the middle, halfway to the scene's corners.
+static limn_color default_strength(const Setup *setup, const limn_light_desc *light) {
+    double reach = 1;
+    if (light->type == LIMN_LIGHT_POINT)
+        reach = fmax(distance_between(light->position, scene_middle(setup)),
+                     distance_between(setup->info.low, setup->info.high) / 4);
+    float strength = (float)(M_PI * reach * reach);
+    return (limn_color){strength, strength, strength};
+}
+
+static Status add_lights(const Setup *setup) {
+    const Options *options = setup->options;
+    if (options->environment.given)
+        TRY(check(setup->context, limn_set_environment(setup->scene, &options->environment.value)));
+    for (size_t i = 0; i < options->lights.count; i++) {
+        Light light = options->lights.items[i];
+        if (!light.has_strength) light.desc.intensity = default_strength(setup, &light.desc);
+        TRY(check(setup->context, limn_add_light(setup->scene, &light.desc, NULL)));
+    }
+    return STATUS_DONE;
+}
+
+Status load_scene(Setup *setup) {
+    const Options *options = setup->options;
+    limn_context *context = setup->context;
+    double start = now_ms();
+
+    // First, because a mistake in its name is found at once and the scenes may take long.
+    limn_texture texture = {0};
+    if (options->texture)
+        TRY(check(context, limn_load_texture(setup->scene, options->texture, &texture)));
+    TRY(load_files(setup));
+    if (options->up != NOT_GIVEN) TRY(check(context, limn_set_up_axis(setup->scene, options->up)));
+    if (options->texture || options->color.given) TRY(restyle_materials(setup, texture));
+    TRY(check(context, limn_get_scene_info(setup->scene, &setup->info)));
+    TRY(add_lights(setup));
+
+    setup->load_ms = now_ms() - start;
+    return check_warnings(&setup->report);
+}

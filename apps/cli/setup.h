@@ -1,0 +1,28 @@
+// What every command starts from: a context, and a scene loaded and dressed as the options say.
+#pragma once
+
+#include "options.h"
+
+typedef struct Setup {
+    const Options *options;
+    Report report;
+    limn_context *context;
+    limn_scene *scene;
+    limn_scene_info info;
+    limn_camera_desc *camera_list; // from --cameras
+    limn_camera_desc camera;       // without it
+    size_t camera_count;
+    double load_ms;
+} Setup;
+
+// Does what is quick, so that a command can check its outputs before the scene is loaded. The
+// setup must then stay where it is. Call close_setup whatever the result.
+Status open_setup(Setup *setup, const Options *options);
+Status load_scene(Setup *setup);
+void close_setup(Setup *setup);
+
+limn_vec3 scene_middle(const Setup *setup);
+double distance_between(limn_vec3 a, limn_vec3 b);
+
+// A steady clock.
+double now_ms(void);

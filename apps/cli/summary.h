@@ -1,0 +1,10 @@
+// The statistics of timed frames, as JSON and as a table.
+#pragma once
+
+#include "timings.h"
+
+// The first series' keys, with the second's under "versus".
+json_t *summarize_timings(const Timings *timings);
+
+// Prints what summarize_timings returned, one column for each series.
+void print_summary(json_t *summary);

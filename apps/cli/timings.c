@@ -1,0 +1,130 @@
+#include "timings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+Status add_sample(Series *series, const Sample *sample) {
+    if (series->count == series->capacity) {
+        size_t capacity = 2 * series->capacity + 256;
+        Sample *samples = realloc(series->samples, capacity * sizeof *samples);
+        if (!samples) return FAILURE("not enough memory to keep %zu frame times", capacity);
+        series->samples = samples;
+        series->capacity = capacity;
+    }
+    series->samples[series->count++] = *sample;
+    return STATUS_DONE;
+}
+
+void free_timings(Timings *timings) {
+    for (size_t i = 0; i < timings->count; i++) free(timings->series[i].samples);
+}
+
+// The columns that follow the back end's name.
+enum {
+    COLUMN_THREADS,
+    COLUMN_WIDTH,
+    COLUMN_HEIGHT,
+    COLUMN_FRAME,
+    COLUMN_CAMERA,
+    COLUMN_COVERED_PIXELS,
+    COLUMN_ALLOCATIONS,
+    COLUMN_FRAME_MS,
+    COLUMN_FIRST_STAGE,
+    COLUMN_COUNT = COLUMN_FIRST_STAGE + LIMN_STAGE_COUNT,
+};
+
+typedef struct Line {
+    char text[512];
+} Line;
+
+static Line csv_header(void) {
+    Line header = {"simd,threads,width,height,frame,camera,covered_pixels,allocations,frame_ms"};
+    for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++) {
+        size_t used = strlen(header.text);
+        snprintf(header.text + used, sizeof header.text - used, ",%s_ms", limn_stage_name(stage));
+    }
+    return header;
+}
+
+static void write_row(FILE *csv, const Series *series, size_t frame) {
+    const Configuration *configuration = &series->configuration;
+    const Sample *sample = &series->samples[frame];
+    fprintf(csv, "%s,%d,%d,%d,%zu,%zu,%.0f,%.0f,%.6f", limn_simd_name(configuration->simd),
+            configuration->threads, configuration->size.width, configuration->size.height, frame,
+            sample->camera, sample->covered_pixels, sample->allocations, sample->frame_ms);
+    for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++)
+        fprintf(csv, ",%.6f", sample->stage_ms[stage]);
+    fputc('\n', csv);
+}
+
+void write_timings(const Timings *timings, FILE *csv) {
+    fprintf(csv, "%s\n", csv_header().text);
+    for (size_t frame = 0; frame < timings->series[0].count; frame++)
+        for (size_t i = 0; i < timings->count; i++) write_row(csv, &timings->series[i], frame);
+}
+
+static bool parse_row(char *row, Configuration *configuration, Sample *sample) {
+    char *comma = strchr(row, ',');
+    if (!comma) return false;
+    *comma = '\0';
+    double columns[COLUMN_COUNT];
+    if (!parse_value(&simd_value, row, &configuration->simd) ||
+        parse_numbers(comma + 1, columns, COLUMN_COUNT) != COLUMN_COUNT)
+        return false;
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        if (columns[i] < 0 || columns[i] > INT32_MAX) return false;
+
+    configuration->threads = (int)columns[COLUMN_THREADS];
+    configuration->size = (Size){(int)columns[COLUMN_WIDTH], (int)columns[COLUMN_HEIGHT]};
+    *sample = (Sample){
+        .camera = (size_t)columns[COLUMN_CAMERA],
+        .frame_ms = columns[COLUMN_FRAME_MS],
+        .covered_pixels = columns[COLUMN_COVERED_PIXELS],
+        .allocations = columns[COLUMN_ALLOCATIONS],
+    };
+    memcpy(sample->stage_ms, columns + COLUMN_FIRST_STAGE, sizeof sample->stage_ms);
+    return sample->frame_ms >= 1e-6; // the last digit written; rates divide by it
+}
+
+// Starts the series if it is new. Returns null if there is no room for it.
+static Series *find_series(Timings *timings, const Configuration *configuration) {
+    for (size_t i = 0; i < timings->count; i++)
+        if (!memcmp(&timings->series[i].configuration, configuration, sizeof *configuration))
+            return &timings->series[i];
+    if (timings->count == COUNT(timings->series)) return NULL;
+    timings->series[timings->count].configuration = *configuration;
+    return &timings->series[timings->count++];
+}
+
+static Status read_rows(Timings *timings, const char *path, FILE *csv) {
+    size_t number = 0;
+    for (Line line; fgets(line.text, sizeof line.text, csv);) {
+        line.text[strcspn(line.text, "\r\n")] = '\0';
+        if (++number == 1 && strcmp(line.text, csv_header().text) != 0)
+            return FAILURE("%s:1: not the header that 'limn bench --csv' writes", path);
+        if (number == 1 || !line.text[0]) continue;
+
+        Configuration configuration;
+        Sample sample;
+        if (!parse_row(line.text, &configuration, &sample))
+            return FAILURE("%s:%zu: expected a back end and %d counts and times", path, number,
+                           COLUMN_COUNT);
+        Series *series = find_series(timings, &configuration);
+        if (!series)
+            return FAILURE(
+                "%s:%zu: a third combination of back end, threads and size; two can be compared",
+                path, number);
+        TRY(add_sample(series, &sample));
+    }
+    if (ferror(csv)) return FAILURE("%s: cannot read: %s", path, strerror(errno));
+    return number > 1 && timings->count ? STATUS_DONE : FAILURE("%s: holds no frames", path);
+}
+
+Status read_timings(Timings *timings, const char *path) {
+    FILE *csv = fopen(path, "r");
+    if (!csv) return FAILURE("%s: cannot read: %s", path, strerror(errno));
+    Status status = read_rows(timings, path, csv);
+    fclose(csv);
+    return status;
+}

@@ -1,0 +1,261 @@
+#include "values.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define QUOTE(text) #text
+#define SPELL(macro) QUOTE(macro)
+
+// ---- Numbers -----------------------------------------------------------------------------------
+
+// Returns what follows the digits, or null.
+static const char *scan_integer(const char *text, int least, int most, int *value) {
+    if (*text < '0' || *text > '9') return NULL;
+    char *end;
+    long long number = strtoll(text, &end, 10);
+    if (number < least || number > most) return NULL;
+    *value = (int)number;
+    return end;
+}
+
+bool parse_integer(const char *text, int least, int most, int *value) {
+    const char *rest = scan_integer(text, least, most, value);
+    return rest && !*rest;
+}
+
+size_t parse_numbers(const char *text, double *numbers, size_t capacity) {
+    for (size_t i = 0; i < capacity; i++) {
+        // strtod alone would also take spaces, hexadecimal, "inf" and "nan".
+        size_t length = strspn(text, "+-.0123456789eE");
+        char *end;
+        numbers[i] = strtod(text, &end);
+        if (!length || end != text + length || fabs(numbers[i]) > FLT_MAX) return 0;
+        if (*end != ',') return *end ? 0 : i + 1;
+        text = end + 1;
+    }
+    return 0;
+}
+
+static bool parse_between(const char *text, double above, double below, double *value) {
+    return parse_numbers(text, value, 1) && *value > above && *value < below;
+}
+
+static bool parse_threads(const char *text, void *field) {
+    return parse_integer(text, 1, LIMN_MAX_THREADS, field);
+}
+const ValueType threads_value = {.placeholder = "N",
+                                 .parse = parse_threads,
+                                 .expected = "a whole number from 1 to " SPELL(LIMN_MAX_THREADS)};
+
+static bool parse_frames(const char *text, void *field) {
+    return parse_integer(text, 1, MOST_FRAMES, field);
+}
+const ValueType frames_value = {
+    .placeholder = "N", .parse = parse_frames, .expected = "a whole number from 1 to ten million"};
+
+static bool parse_warmup(const char *text, void *field) {
+    return parse_integer(text, 0, MOST_FRAMES, field);
+}
+const ValueType warmup_value = {
+    .placeholder = "N", .parse = parse_warmup, .expected = "a whole number from 0 to ten million"};
+
+static bool parse_stops(const char *text, void *field) {
+    return parse_between(text, -64, 64, field);
+}
+const ValueType stops_value = {
+    .placeholder = "STOPS", .parse = parse_stops, .expected = "a number between -64 and 64"};
+
+static bool parse_fov(const char *text, void *field) { return parse_between(text, 0, 180, field); }
+const ValueType fov_value = {
+    .placeholder = "DEGREES", .parse = parse_fov, .expected = "an angle between 0 and 180 degrees"};
+
+static bool parse_distance(const char *text, void *field) {
+    return parse_between(text, 0, INFINITY, field);
+}
+const ValueType distance_value = {
+    .placeholder = "DISTANCE", .parse = parse_distance, .expected = "a distance above 0"};
+
+static bool parse_size(const char *text, void *field) {
+    Size *size = field;
+    const char *rest = scan_integer(text, 1, LIMN_MAX_IMAGE_SIZE, &size->width);
+    return rest && *rest == 'x' && parse_integer(rest + 1, 1, LIMN_MAX_IMAGE_SIZE, &size->height);
+}
+const ValueType size_value = {.placeholder = "WxH",
+                              .parse = parse_size,
+                              .expected =
+                                  "WIDTHxHEIGHT, each from 1 to " SPELL(LIMN_MAX_IMAGE_SIZE)};
+
+static bool parse_point(const char *text, void *field) {
+    double v[3];
+    if (parse_numbers(text, v, 3) != 3) return false;
+    *(OptionalPoint *)field = (OptionalPoint){true, {v[0], v[1], v[2]}};
+    return true;
+}
+const ValueType point_value = {
+    .placeholder = "X,Y,Z", .parse = parse_point, .expected = "three numbers, X,Y,Z"};
+
+// ---- Colours and lights ------------------------------------------------------------------------
+
+static float decode_channel(unsigned long bits) {
+    return limn_linear_from_srgb((float)(bits & 0xFF) / 255);
+}
+
+static bool parse_hex_color(const char *text, limn_color *color) {
+    if (*text != '#' || strspn(text + 1, "0123456789abcdefABCDEF") != 6 || text[7]) return false;
+    unsigned long bits = strtoul(text + 1, NULL, 16);
+    *color =
+        (limn_color){decode_channel(bits >> 16), decode_channel(bits >> 8), decode_channel(bits)};
+    return true;
+}
+
+static bool parse_color(const char *text, void *field) {
+    OptionalColor *color = field;
+    color->given = true;
+    return parse_hex_color(text, &color->value);
+}
+const ValueType color_value = {
+    .placeholder = "#rrggbb", .parse = parse_color, .expected = "a colour such as '#ff8000'"};
+
+static bool parse_background(const char *text, void *field) {
+    Background *background = field;
+    if (!strcmp(text, "env")) background->kind = BACKGROUND_ENVIRONMENT;
+    if (!strcmp(text, "transparent")) background->kind = BACKGROUND_TRANSPARENT;
+    if (parse_hex_color(text, &background->color)) background->kind = BACKGROUND_COLOR;
+    return background->kind != BACKGROUND_DEFAULT;
+}
+const ValueType background_value = {.placeholder = "env|transparent|#rrggbb",
+                                    .parse = parse_background,
+                                    .expected = "env, transparent or a colour such as '#ff8000'"};
+
+// One number is grey, three are red, green and blue.
+static bool make_strength(const double *v, size_t count, limn_color *strength) {
+    if (count == 1)
+        *strength = (limn_color){(float)v[0], (float)v[0], (float)v[0]};
+    else if (count == 3)
+        *strength = (limn_color){(float)v[0], (float)v[1], (float)v[2]};
+    else
+        return false;
+    return strength->r >= 0 && strength->g >= 0 && strength->b >= 0;
+}
+
+static bool parse_environment(const char *text, void *field) {
+    OptionalEnvironment *environment = field;
+    bool studio = !strcmp(text, "studio");
+    environment->given = true;
+    environment->value.type = studio ? LIMN_ENVIRONMENT_STUDIO : LIMN_ENVIRONMENT_UNIFORM;
+    if (studio || !strcmp(text, "none")) return true;
+    double v[3];
+    return make_strength(v, parse_numbers(text, v, 3), &environment->value.radiance);
+}
+const ValueType environment_value = {.placeholder = "studio|none|R,G,B",
+                                     .parse = parse_environment,
+                                     .expected = "studio, none or a radiance R,G,B of 0 or more"};
+
+static bool parse_light(const char *text, limn_light_type type, LightList *list) {
+    double v[6];
+    size_t count = parse_numbers(text, v, 6);
+    if (count < 3) return false;
+    Light light = {.desc.type = type, .has_strength = count > 3};
+    if (light.has_strength && !make_strength(v + 3, count - 3, &light.desc.intensity)) return false;
+    limn_vec3 place = {v[0], v[1], v[2]};
+    if (type == LIMN_LIGHT_POINT)
+        light.desc.position = place;
+    else if (v[0] != 0 || v[1] != 0 || v[2] != 0)
+        light.desc.direction = place;
+    else
+        return false;
+    list->items[list->count++] = light;
+    return true;
+}
+
+static bool parse_sun(const char *text, void *field) {
+    return parse_light(text, LIMN_LIGHT_DIRECTIONAL, field);
+}
+const ValueType sun_value = {
+    .placeholder = "X,Y,Z[,IRRADIANCE]",
+    .parse = parse_sun,
+    .repeatable = true,
+    .expected =
+        "a direction X,Y,Z that is not zero, then perhaps a strength or R,G,B of 0 or more"};
+
+static bool parse_point_light(const char *text, void *field) {
+    return parse_light(text, LIMN_LIGHT_POINT, field);
+}
+const ValueType point_light_value = {
+    .placeholder = "X,Y,Z[,INTENSITY]",
+    .parse = parse_point_light,
+    .repeatable = true,
+    .expected = "a position X,Y,Z, then perhaps a strength or R,G,B of 0 or more"};
+
+// ---- Names -------------------------------------------------------------------------------------
+
+static bool parse_name(const char *text, void *field) {
+    *(const char **)field = text;
+    return *text != '\0';
+}
+const ValueType file_value = {
+    .placeholder = "FILE", .parse = parse_name, .expected = "a file name"};
+const ValueType folder_value = {
+    .placeholder = "DIR|none", .parse = parse_name, .expected = "a folder or none"};
+const ValueType camera_value = {
+    .placeholder = "NAME|INDEX", .parse = parse_name, .expected = "a camera's name or index"};
+
+static bool parse_image_format(const char *text, void *field) {
+    return (*(const limn_file_format **)field = limn_find_file_format(text)) != NULL;
+}
+const ValueType image_format_value = {.placeholder = "png|jpg|ppm|pfm",
+                                      .parse = parse_image_format,
+                                      .expected = "png, jpg, ppm or pfm"};
+
+static bool parse_model_format(const char *text, void *field) {
+    *(const char **)field = text;
+    return !strcmp(text, "obj") || !strcmp(text, "gltf") || !strcmp(text, "glb");
+}
+const ValueType model_format_value = {
+    .placeholder = "obj|gltf|glb", .parse = parse_model_format, .expected = "obj, gltf or glb"};
+
+// ---- Choices -----------------------------------------------------------------------------------
+
+#define CHOICES(...)                                                                               \
+    {                                                                                              \
+        .choices = (const Choice[]) {                                                              \
+            __VA_ARGS__, { NULL, 0 }                                                               \
+        }                                                                                          \
+    }
+
+const ValueType simd_value = CHOICES(
+    {"auto", LIMN_SIMD_AUTO}, {"avx512", LIMN_SIMD_AVX512}, {"avx2", LIMN_SIMD_AVX2},
+    {"neon", LIMN_SIMD_NEON}, {"portable", LIMN_SIMD_PORTABLE}, {"scalar", LIMN_SIMD_SCALAR});
+const ValueType axis_value = CHOICES({"+x", LIMN_AXIS_POSITIVE_X}, {"-x", LIMN_AXIS_NEGATIVE_X},
+                                     {"+y", LIMN_AXIS_POSITIVE_Y}, {"-y", LIMN_AXIS_NEGATIVE_Y},
+                                     {"+z", LIMN_AXIS_POSITIVE_Z}, {"-z", LIMN_AXIS_NEGATIVE_Z});
+const ValueType view_value =
+    CHOICES({"front", LIMN_VIEW_FRONT}, {"back", LIMN_VIEW_BACK}, {"left", LIMN_VIEW_LEFT},
+            {"right", LIMN_VIEW_RIGHT}, {"top", LIMN_VIEW_TOP}, {"bottom", LIMN_VIEW_BOTTOM},
+            {"iso", LIMN_VIEW_ISO});
+const ValueType shader_value = CHOICES(
+    {"phong", LIMN_SHADER_PHONG}, {"texture", LIMN_SHADER_TEXTURE}, {"normal", LIMN_SHADER_NORMAL});
+const ValueType filter_value =
+    CHOICES({"nearest", LIMN_FILTER_NEAREST}, {"bilinear", LIMN_FILTER_BILINEAR},
+            {"trilinear", LIMN_FILTER_TRILINEAR});
+const ValueType mode_value = CHOICES({"raster", 0});
+const ValueType tonemap_value = CHOICES({"none", 0});
+const ValueType samples_value = CHOICES({"1", 1});
+const ValueType shadows_value = CHOICES({"off", 0});
+
+bool parse_value(const ValueType *type, const char *text, void *field) {
+    if (!type->choices) return type->parse(text, field);
+    const Choice *choice = type->choices;
+    while (choice->name && strcasecmp(choice->name, text) != 0) choice++;
+    if (choice->name) *(int *)field = choice->value;
+    return choice->name != NULL;
+}
+
+const char *choice_name(const ValueType *type, int value) {
+    for (const Choice *choice = type->choices; choice->name; choice++)
+        if (choice->value == value) return choice->name;
+    return "default";
+}

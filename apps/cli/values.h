@@ -1,0 +1,79 @@
+// The kinds of value that options take, and their parsers.
+#pragma once
+
+#include "limn/io.h"
+
+enum { MOST_FRAMES = 10000000 };
+
+typedef struct Size {
+    int width, height;
+} Size;
+
+typedef struct OptionalPoint {
+    bool given;
+    limn_vec3 value;
+} OptionalPoint;
+
+typedef struct OptionalColor {
+    bool given;
+    limn_color value;
+} OptionalColor;
+
+typedef struct OptionalEnvironment {
+    bool given;
+    limn_environment value;
+} OptionalEnvironment;
+
+typedef struct Background {
+    enum {
+        BACKGROUND_DEFAULT,
+        BACKGROUND_ENVIRONMENT,
+        BACKGROUND_TRANSPARENT,
+        BACKGROUND_COLOR
+    } kind;
+    limn_color color;
+} Background;
+
+typedef struct Light {
+    limn_light_desc desc;
+    bool has_strength;
+} Light;
+
+typedef struct LightList {
+    Light *items; // with room for one light an argument
+    size_t count;
+} LightList;
+
+// Lists of these end with a null name.
+typedef struct Choice {
+    const char *name;
+    int value;
+} Choice;
+
+// A value is one of `choices`, stored as an int, or else whatever `parse` accepts.
+typedef struct ValueType {
+    const char *placeholder; // as the help shows it
+    const char *expected;    // completes "--name takes ..."
+    bool (*parse)(const char *text, void *field);
+    const Choice *choices;
+    bool repeatable;
+} ValueType;
+
+extern const ValueType file_value, folder_value, camera_value;    // const char *
+extern const ValueType threads_value, frames_value, warmup_value; // int
+extern const ValueType stops_value, fov_value, distance_value;    // double
+extern const ValueType size_value, point_value, color_value, background_value, environment_value;
+extern const ValueType sun_value, point_light_value; // LightList
+extern const ValueType image_format_value;           // const limn_file_format *
+extern const ValueType model_format_value;           // const char *
+extern const ValueType simd_value, axis_value, view_value, shader_value, filter_value;
+extern const ValueType mode_value, tonemap_value, samples_value, shadows_value;
+
+bool parse_value(const ValueType *type, const char *text, void *field);
+// The name under which an enumeration's value is offered, or "default".
+const char *choice_name(const ValueType *type, int value);
+
+// These two take plain decimal notation and nothing around it.
+bool parse_integer(const char *text, int least, int most, int *value);
+// Reads up to `capacity` numbers with commas between them. Returns their count, or 0.
+size_t parse_numbers(const char *text, double *numbers, size_t capacity);
