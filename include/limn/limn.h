@@ -26,6 +26,7 @@ extern "C" {
 #define LIMN_MAX_IMAGE_SIZE 16384
 // The most triangles that a scene may show, counting every instance.
 #define LIMN_MAX_TRIANGLES 2000000000
+#define LIMN_MAX_MESH_VERTICES 500000000
 #define LIMN_MAX_THREADS 1024
 
 typedef enum limn_result {

@@ -43,3 +43,8 @@ static inline ptrdiff_t image_stride(const limn_image *image) {
 static inline void *image_row(const limn_image *image, int y) {
     return (char *)image->pixels + y * image_stride(image);
 }
+
+static inline bool rows_overlap(const limn_image *image) {
+    ptrdiff_t stride = image_stride(image);
+    return LM_MAX(stride, -stride) < (ptrdiff_t)limn_pixel_size(image->format) * image->width;
+}

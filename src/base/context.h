@@ -9,7 +9,7 @@
 struct limn_context {
     limn_context_desc hooks;
     struct Jobs *jobs;
-    const struct Backend *backend;
+    limn_simd simd;
     Arena frame_arena;
     Heap texture_heap;
     limn_scene *scenes; // a linked list

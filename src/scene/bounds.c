@@ -1,0 +1,80 @@
+#include "scene/bounds.h"
+
+static double box_reach(Vec3 center, Vec3 extent, Vec3 direction) {
+    return vec3_dot(center, direction) + vec3_dot(extent, vec3_abs(direction));
+}
+
+static Vec3 vec3_from_lane(const float (*rows)[MESHLET_GROUP], size_t lane) {
+    return (Vec3){rows[0][lane], rows[1][lane], rows[2][lane]};
+}
+
+// Returns the larger of `best` and the mesh's reach. Boxes that cannot beat `best` are passed over.
+static double mesh_reach(const MeshletSet *set, Vec3 direction, double best) {
+    for (uint32_t p = 0; p < set->part_count; p++) {
+        const MeshPart *part = &set->parts[p];
+        if (box_reach(vec3_from_floats(part->center), vec3_from_floats(part->extent), direction) <=
+            best)
+            continue;
+        for (size_t m = 0; m < part->meshlet_count; m++) {
+            const MeshletBounds *bounds = &set->bounds[part->first_group + m / MESHLET_GROUP];
+            size_t lane = m % MESHLET_GROUP;
+            if (box_reach(vec3_from_lane(bounds->center, lane),
+                          vec3_from_lane(bounds->extent, lane), direction) <= best)
+                continue;
+            const Meshlet *meshlet = &set->meshlets[part->first_meshlet + m];
+            for (int v = 0; v < meshlet->triangles.vertex_count; v++) {
+                double reach = vec3_dot((Vec3){meshlet->position[0][v], meshlet->position[1][v],
+                                               meshlet->position[2][v]},
+                                        direction);
+                best = LM_MAX(best, reach);
+            }
+        }
+    }
+    return best;
+}
+
+double lm_scene_reach(const limn_scene *scene, Vec3 direction) {
+    double best = -INFINITY;
+    for (size_t i = 0; i < scene->pools[KIND_INSTANCE].slot_count; i++) {
+        const Instance *instance = visible_instance(scene, i);
+        if (!instance) continue;
+        const limn_transform *transform = &instance->desc.transform;
+        double offset = vec3_dot(transform_column(transform, 3), direction),
+               to_beat = best - offset;
+        double reach = mesh_reach(scene_mesh(scene, instance->desc.mesh)->meshlets,
+                                  transform_transposed(transform, direction), to_beat);
+        if (reach > to_beat) best = reach + offset;
+    }
+    return best;
+}
+
+limn_result limn_get_scene_info(limn_scene *scene, limn_scene_info *info) {
+    if (!scene) return LIMN_ERROR_ARGUMENT;
+    if (!info)
+        return lm_fail(scene->context, LIMN_ERROR_ARGUMENT,
+                       "the pointer to receive the scene's info is null");
+    LM_TRY(lm_update_meshlets(scene, NULL));
+    const Pool *pools = scene->pools;
+    *info = (limn_scene_info){
+        .textures = pools[KIND_TEXTURE].live_count,
+        .materials = pools[KIND_MATERIAL].live_count,
+        .meshes = pools[KIND_MESH].live_count,
+        .instances = pools[KIND_INSTANCE].live_count,
+        .lights = pools[KIND_LIGHT].live_count,
+        .cameras = pools[KIND_CAMERA].live_count,
+    };
+    for (size_t i = 0; i < pools[KIND_INSTANCE].slot_count; i++) {
+        const Instance *instance = visible_instance(scene, i);
+        if (instance)
+            info->triangles += scene_mesh(scene, instance->desc.mesh)->desc.triangle_count;
+    }
+    Vec3 high = {lm_scene_reach(scene, (Vec3){1, 0, 0}), lm_scene_reach(scene, (Vec3){0, 1, 0}),
+                 lm_scene_reach(scene, (Vec3){0, 0, 1})};
+    info->empty = high.x == -INFINITY;
+    if (info->empty) return LIMN_OK;
+    Vec3 below = {lm_scene_reach(scene, (Vec3){-1, 0, 0}), lm_scene_reach(scene, (Vec3){0, -1, 0}),
+                  lm_scene_reach(scene, (Vec3){0, 0, -1})};
+    info->low = vec3_sub((Vec3){0}, below);
+    info->high = high;
+    return LIMN_OK;
+}

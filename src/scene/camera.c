@@ -1,0 +1,119 @@
+#include "scene/camera.h"
+
+#include "scene/bounds.h"
+
+static const double default_fov = 40;
+
+// The share of the picture's width or height that a fitted scene takes.
+static const double fitted_share = 0.92;
+
+static double half_fov_tangent(double fov) {
+    return tan((fov > 0 ? fov : default_fov) * (LM_PI / 360));
+}
+
+static bool is_field_of_view(double fov) { return fov >= 0 && fov < 180; }
+
+const char *lm_camera_problem(const limn_camera_desc *camera) {
+    if (!vec3_is_finite(camera->eye) || !vec3_is_finite(camera->target) ||
+        !vec3_is_finite(camera->up))
+        return "its eye, target and up must be finite";
+    double distance = vec3_length(vec3_sub(camera->target, camera->eye));
+    if (distance == 0) return "its eye and its target are the same point";
+    if (!isfinite(distance)) return "its eye is too far from its target";
+    if (!is_field_of_view(camera->fov))
+        return "its field of view must be between 0 and 180 degrees";
+    if (!(camera->ortho_height >= 0 && camera->ortho_height <= DBL_MAX))
+        return "its orthographic height must be finite and not negative";
+    if (!(camera->near_plane >= 0 && camera->near_plane <= DBL_MAX))
+        return "its near plane must be finite and not negative";
+    if (camera->far_plane != 0 && !(camera->far_plane > camera->near_plane))
+        return "its far plane must lie beyond its near plane";
+    return NULL;
+}
+
+limn_result lm_adopt_camera(limn_scene *scene, Object *object) {
+    const char *problem = lm_camera_problem(&((Camera *)object)->desc);
+    return problem ? lm_reject(scene, KIND_CAMERA, object, problem) : LIMN_OK;
+}
+
+// Looking along `up`, the picture is turned as if the camera had tilted there from the front.
+static Vec3 camera_right(SceneAxes axes, Vec3 forward, Vec3 up) {
+    Vec3 candidates[] = {vec3_normalize(up), axes.up,
+                         vec3_scale(axes.front, vec3_dot(forward, axes.up))};
+    Vec3 right = {0};
+    for (size_t i = 0; i < LM_COUNT(candidates) && vec3_length(right) < 1e-9; i++)
+        right = vec3_cross(forward, candidates[i]);
+    return vec3_normalize(right);
+}
+
+View lm_make_view(const limn_scene *scene, const limn_camera_desc *camera, int width, int height) {
+    Vec3 sight = vec3_sub(camera->target, camera->eye), forward = vec3_normalize(sight);
+    Vec3 right = camera_right(lm_scene_axes(scene), forward, camera->up);
+    bool orthographic = camera->ortho_height > 0;
+    return (View){
+        .eye = camera->eye,
+        .right = right,
+        .down = vec3_cross(forward, right),
+        .forward = forward,
+        .focal = height / (orthographic ? camera->ortho_height : 2 * half_fov_tangent(camera->fov)),
+        .near_plane = camera->near_plane > 0 ? camera->near_plane : 1e-6 * vec3_length(sight),
+        .far_plane = camera->far_plane > 0 ? camera->far_plane : INFINITY,
+        .orthographic = orthographic,
+        .width = width,
+        .height = height,
+    };
+}
+
+// How far the scene reaches from the middle of the picture along one of its axes.
+typedef struct FitSpan {
+    double middle, half;
+} FitSpan;
+
+// The planes through the eye that touch the scene on either side lean outwards by `slope`.
+static FitSpan fit_span(const limn_scene *scene, Vec3 axis, Vec3 forward, double slope) {
+    double high = lm_scene_reach(scene, vec3_add_scaled(axis, forward, -slope));
+    double low = lm_scene_reach(scene, vec3_add_scaled(vec3_scale(axis, -1), forward, -slope));
+    return (FitSpan){(high - low) / 2, (high + low) / 2};
+}
+
+static void fit_to_scene(const limn_scene *scene, const View *view, double aspect,
+                         bool orthographic, limn_camera_desc *camera) {
+    double slope = orthographic ? 0 : fitted_share * half_fov_tangent(camera->fov);
+    FitSpan across = fit_span(scene, view->right, view->forward, slope * aspect);
+    FitSpan upright = fit_span(scene, view->down, view->forward, slope);
+    FitSpan deep = fit_span(scene, view->forward, view->forward, 0);
+
+    double half_height = LM_MAX(across.half / aspect, upright.half);
+    double distance =
+        orthographic ? 2 * (deep.half + half_height) : deep.middle + half_height / slope;
+    distance = LM_MAX(distance, 1.2 * deep.half); // a needle seen end on would touch the eye
+    Vec3 middle =
+        vec3_add_scaled(vec3_scale(view->right, across.middle), view->down, upright.middle);
+    camera->target = vec3_add_scaled(middle, view->forward, deep.middle);
+    camera->eye = vec3_add_scaled(camera->target, view->forward, -distance);
+    if (orthographic) camera->ortho_height = 2 * half_height / fitted_share;
+}
+
+limn_result limn_fit_camera(limn_scene *scene, const limn_fit_desc *desc,
+                            limn_camera_desc *camera) {
+    // Right, up and front: where each view looks from.
+    static const Vec3 sides[] = {{0.6, 0.42, 0.9}, {0, 0, 1}, {0, 0, -1}, {-1, 0, 0},
+                                 {1, 0, 0},        {0, 1, 0}, {0, -1, 0}, {1, 1, 1}};
+    if (!scene) return LIMN_ERROR_ARGUMENT;
+    limn_fit_desc fit = desc ? *desc : (limn_fit_desc){0};
+    if (!camera || (unsigned)fit.view >= LM_COUNT(sides) ||
+        !(fit.aspect >= 0 && fit.aspect <= DBL_MAX) || !is_field_of_view(fit.fov))
+        return lm_fail(scene->context, LIMN_ERROR_ARGUMENT,
+                       "a fit needs a camera to fill, a known view, a positive aspect and a field "
+                       "of view below 180");
+    LM_TRY(lm_update_meshlets(scene, NULL));
+
+    *camera = (limn_camera_desc){.eye = along_axes(lm_scene_axes(scene), sides[fit.view]),
+                                 .fov = fit.fov > 0 ? fit.fov : default_fov,
+                                 .ortho_height = fit.orthographic};
+    View view = lm_make_view(scene, camera, 1, 1);
+    limn_camera_desc fitted = *camera;
+    fit_to_scene(scene, &view, fit.aspect > 0 ? fit.aspect : 1, fit.orthographic, &fitted);
+    if (!lm_camera_problem(&fitted)) *camera = fitted; // an empty scene has nothing to fit
+    return LIMN_OK;
+}

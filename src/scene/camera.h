@@ -1,0 +1,18 @@
+// A camera description resolved for one picture size. Every renderer starts from this.
+#pragma once
+
+#include "scene/scene.h"
+
+typedef struct View {
+    Vec3 eye;
+    Vec3 right, down, forward; // orthonormal; the first two follow the picture's x and y
+    double focal;              // pixels for one unit: at depth 1, or anywhere if orthographic
+    double near_plane, far_plane;
+    bool orthographic;
+    int width, height;
+} View;
+
+// Returns null, or what is wrong with the description.
+const char *lm_camera_problem(const limn_camera_desc *camera);
+
+View lm_make_view(const limn_scene *scene, const limn_camera_desc *camera, int width, int height);

@@ -1,0 +1,148 @@
+#include "scene/scene.h"
+
+#include "base/jobs.h"
+
+enum { MESH_COPY_SPAN = 1 << 15 }; // vertices or triangles for one job
+
+typedef struct MeshCopy {
+    limn_mesh_desc source;
+    Mesh *mesh;
+    atomic_bool has_bad_index;
+} MeshCopy;
+
+static void copy_attribute(float *out, const float *values, size_t stride, size_t vertex,
+                           size_t components) {
+    size_t size = components * sizeof(float);
+    if (values) memcpy(out, (const char *)values + vertex * (stride ? stride : size), size);
+    for (size_t i = 0; i < components; i++)
+        if (!values || !isfinite(out[i])) out[i] = 0;
+}
+
+static void copy_vertices(const limn_mesh_desc *source, Mesh *mesh, size_t begin, size_t end) {
+    size_t position_stride =
+        source->strides.positions ? source->strides.positions : 3 * sizeof(float);
+    float *second_uvs = (float *)mesh->desc.second_uvs, *colors = (float *)mesh->desc.colors;
+    for (size_t i = begin; i < end; i++) {
+        Vertex *vertex = &mesh->vertices[i];
+        memcpy(vertex->position, (const char *)source->positions + i * position_stride,
+               sizeof vertex->position);
+        copy_attribute(vertex->normal, source->normals, source->strides.normals, i, 3);
+        copy_attribute(vertex->uv, source->uvs, source->strides.uvs, i, 2);
+        if (second_uvs)
+            copy_attribute(second_uvs + 2 * i, source->second_uvs, source->strides.second_uvs, i,
+                           2);
+        if (colors) copy_attribute(colors + 4 * i, source->colors, source->strides.colors, i, 4);
+    }
+}
+
+static void copy_mesh_span(void *shared, size_t index, int worker) {
+    (void)worker;
+    MeshCopy *copy = shared;
+    const limn_mesh_desc *source = &copy->source;
+    size_t begin = index * MESH_COPY_SPAN, end = begin + MESH_COPY_SPAN;
+    copy_vertices(source, copy->mesh, begin, LM_MIN(end, source->vertex_count));
+
+    uint32_t *indices = (uint32_t *)copy->mesh->desc.indices;
+    bool has_bad_index = false;
+    for (size_t i = 3 * begin; i < 3 * LM_MIN(end, source->triangle_count); i++) {
+        indices[i] = source->indices ? source->indices[i] : (uint32_t)i;
+        has_bad_index |= indices[i] >= source->vertex_count;
+    }
+    if (has_bad_index) atomic_store(&copy->has_bad_index, true);
+}
+
+static limn_result fail_on_bad_index(limn_scene *scene, const limn_mesh_desc *desc) {
+    size_t i = 0;
+    while (desc->indices[i] < desc->vertex_count) i++;
+    return lm_fail(scene->context, LIMN_ERROR_ARGUMENT,
+                   "mesh \"%s\": triangle %zu uses vertex %u, but there are %zu", desc->name, i / 3,
+                   desc->indices[i], desc->vertex_count);
+}
+
+static limn_result check_mesh(limn_scene *scene, const Object *object, const limn_mesh_desc *desc) {
+    if (desc->vertex_count && !desc->positions)
+        return lm_reject(scene, KIND_MESH, object, "it needs positions");
+    if (desc->material_count && !desc->materials)
+        return lm_reject(scene, KIND_MESH, object, "its list of materials is null");
+    if (desc->triangle_count > LIMN_MAX_TRIANGLES || desc->vertex_count > LIMN_MAX_MESH_VERTICES)
+        return lm_fail(scene->context, LIMN_ERROR_LIMIT,
+                       "mesh \"%s\": past the limit of %d vertices and %d triangles", object->name,
+                       LIMN_MAX_MESH_VERTICES, LIMN_MAX_TRIANGLES);
+    for (size_t i = 0; i < desc->material_count; i++)
+        LM_TRY(lm_check_reference(scene, KIND_MESH, object, KIND_MATERIAL,
+                                  LM_HANDLE(desc->materials[i])));
+    for (size_t i = 0; desc->face_materials && i < desc->triangle_count; i++)
+        if (desc->face_materials[i] >= desc->material_count)
+            return lm_fail(scene->context, LIMN_ERROR_ARGUMENT,
+                           "mesh \"%s\": triangle %zu uses material %u, but there are %zu",
+                           object->name, i, desc->face_materials[i], desc->material_count);
+    return LIMN_OK;
+}
+
+// Gives the mesh arrays of its own. Those that hold vertices and indices are still to be filled.
+static bool allocate_mesh(limn_context *context, Mesh *mesh, const limn_mesh_desc *source) {
+    size_t vertices = source->vertex_count, triangles = source->triangle_count;
+    limn_mesh_desc *own = &mesh->desc;
+    *own = (limn_mesh_desc){.name = source->name,
+                            .vertex_count = vertices,
+                            .triangle_count = triangles,
+                            .material_count = source->material_count,
+                            .strides = {sizeof(Vertex), sizeof(Vertex), sizeof(Vertex),
+                                        2 * sizeof(float), 4 * sizeof(float)}};
+    mesh->vertices = lm_allocate(context, vertices, sizeof(Vertex));
+    if (!mesh->vertices) return false;
+    own->positions = mesh->vertices->position;
+    if (source->normals) own->normals = mesh->vertices->normal;
+    if (source->uvs) own->uvs = mesh->vertices->uv;
+    if (source->second_uvs)
+        own->second_uvs = lm_allocate(context, vertices, own->strides.second_uvs);
+    if (source->colors) own->colors = lm_allocate(context, vertices, own->strides.colors);
+    if (source->source_faces)
+        own->source_faces =
+            lm_duplicate(context, source->source_faces, triangles, sizeof(uint32_t));
+    if (source->face_materials)
+        own->face_materials =
+            lm_duplicate(context, source->face_materials, triangles, sizeof(uint32_t));
+    own->indices = lm_allocate(context, triangles, 3 * sizeof(uint32_t));
+    own->materials =
+        lm_duplicate(context, source->materials, source->material_count, sizeof(limn_material));
+    return own->indices && own->materials && !own->second_uvs == !source->second_uvs &&
+           !own->colors == !source->colors && !own->source_faces == !source->source_faces &&
+           !own->face_materials == !source->face_materials;
+}
+
+limn_result lm_adopt_mesh(limn_scene *scene, Object *object) {
+    Mesh *mesh = (Mesh *)object;
+    MeshCopy copy = {.source = mesh->desc, .mesh = mesh};
+    limn_mesh_desc *source = &copy.source;
+    if (!source->indices && !source->triangle_count)
+        source->triangle_count = source->vertex_count / 3;
+    LM_TRY(check_mesh(scene, object, source));
+
+    limn_result result = LIMN_OK;
+    if (allocate_mesh(scene->context, mesh, source)) {
+        size_t spans =
+            divide_up(LM_MAX(source->vertex_count, source->triangle_count), MESH_COPY_SPAN);
+        lm_parallel_for(scene->context, spans, copy_mesh_span, &copy);
+        if (atomic_load(&copy.has_bad_index)) result = fail_on_bad_index(scene, &mesh->desc);
+    } else {
+        result = fail_out_of_memory(scene->context);
+    }
+    if (result != LIMN_OK) lm_release_mesh(scene, object);
+    return result;
+}
+
+void lm_release_mesh(limn_scene *scene, Object *object) {
+    Mesh *mesh = (Mesh *)object;
+    const limn_mesh_desc *own = &mesh->desc;
+    const void *arrays[] = {mesh->vertices, mesh->meshlets,    own->second_uvs,     own->colors,
+                            own->indices,   own->source_faces, own->face_materials, own->materials};
+    for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(scene->context, (void *)arrays[i]);
+}
+
+void lm_tidy_mesh(const limn_scene *scene, Object *object) {
+    const limn_mesh_desc *desc = &((Mesh *)object)->desc;
+    limn_material *materials = (limn_material *)desc->materials;
+    for (size_t i = 0; i < desc->material_count; i++)
+        if (!scene_material(scene, materials[i])) materials[i] = (limn_material){0};
+}

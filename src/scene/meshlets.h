@@ -1,0 +1,64 @@
+// A mesh cut into small clusters of triangles, which the rasterizer culls and draws as units.
+#pragma once
+
+#include "base/context.h"
+
+enum {
+    MESHLET_VERTICES = 64,   // a byte table of these fills one vector
+    MESHLET_TRIANGLES = 128, // a regular mesh has fewer than two for each vertex
+    MESHLET_GROUP = 16,      // meshlets that are culled together, one in each lane
+};
+
+typedef struct MeshletTriangles {
+    // Each triangle starts at its least position, so that triangles which coincide get the same
+    // depths to the last bit. Unused triangles are 0 0 0.
+    uint8_t corners[3][MESHLET_TRIANGLES];
+    uint32_t numbers[MESHLET_TRIANGLES]; // each one's place among its part's triangles
+    int vertex_count, triangle_count;
+} MeshletTriangles;
+
+// Vertices that differ only in normal or UV are one vertex here. Unused ones repeat the first.
+typedef struct Meshlet {
+    _Alignas(CACHE_LINE) float position[3][MESHLET_VERTICES];
+    MeshletTriangles triangles;
+} Meshlet;
+
+typedef struct MeshletBounds {
+    float center[3][MESHLET_GROUP], extent[3][MESHLET_GROUP]; // a box, padded for rounding
+    // Every triangle faces away from a viewer whose unit direction to it, d, has
+    // dot(d, cone_axis) > cone_sine.
+    float cone_axis[3][MESHLET_GROUP], cone_sine[MESHLET_GROUP];
+} MeshletBounds;
+
+typedef struct PartTriangle {
+    uint32_t vertices[3];
+    uint32_t source; // its index in the mesh's description
+} PartTriangle;
+
+// The drawable triangles of one material, in their original order.
+typedef struct MeshPart {
+    uint32_t material_slot;
+    uint32_t first_triangle, triangle_count;
+    uint32_t first_meshlet, meshlet_count;
+    uint32_t first_group; // in the set's bounds
+    float center[3], extent[3];
+} MeshPart;
+
+// One allocation, which the arrays follow. They hold no pointers, and are the same for every
+// thread count.
+typedef struct MeshletSet {
+    MeshPart *parts;
+    PartTriangle *triangles;
+    Meshlet *meshlets;
+    MeshletBounds *bounds;
+    uint32_t part_count;
+    uint32_t skipped_count; // triangles without area, or with a vertex that is not finite
+} MeshletSet;
+
+struct Mesh;
+
+// Returns null without memory. Spreads over the threads unless it is called from a job.
+MeshletSet *lm_build_meshlets(limn_context *context, const struct Mesh *mesh);
+
+// Builds what the visible instances lack, and adds the number of meshes built to `built`, if given.
+limn_result lm_update_meshlets(limn_scene *scene, uint32_t *built);

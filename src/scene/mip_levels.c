@@ -1,0 +1,237 @@
+// Levels are box-filtered in linear light. Alpha keeps its coverage as in Castaño, "Computing alpha
+// mipmaps", 2010.
+#include "scene/mip_levels.h"
+
+// Linear red, green, blue and alpha, in which 65535 is one.
+typedef uint16_t LinearTexel __attribute__((vector_size(8)));
+typedef float TexelSum __attribute__((vector_size(16)));
+
+enum { LINEAR_ONE = 65535, ALPHA_BINS = 1024 };
+
+typedef struct SourceTables {
+    uint16_t linear[256], root[256]; // of each sRGB code
+    int alpha_channel;
+} SourceTables;
+
+// The first level is read straight from the image, since a linear copy would be twice its size.
+typedef struct MipLevel {
+    const SourceTables *tables;
+    const uint8_t *pixels;
+    LinearTexel *texels;
+    int width, height;
+} MipLevel;
+
+static inline LinearTexel level_texel(const MipLevel *level, int x, int y) {
+    size_t index = (size_t)y * (size_t)level->width + (size_t)x;
+    if (level->texels) return level->texels[index];
+    const uint8_t *pixel = level->pixels + 4 * index;
+    const uint16_t *linear = level->tables->linear;
+    return (LinearTexel){linear[pixel[0]], linear[pixel[1]], linear[pixel[2]],
+                         (uint16_t)(257 * pixel[level->tables->alpha_channel])};
+}
+
+static inline TexelSum level_value(const MipLevel *level, int x, int y) {
+    return __builtin_convertvector(level_texel(level, x, y), TexelSum);
+}
+
+static inline LinearTexel round_texel(TexelSum value) {
+    return __builtin_convertvector(value + 0.5f, LinearTexel);
+}
+
+// The texels of a row or column that one texel of the next level covers, and its share of each.
+typedef struct Footprint {
+    int first, count;
+    float weights[3];
+} Footprint;
+
+static Footprint footprint_of(int index, int side) {
+    if (side == 1) return (Footprint){0, 1, {1}};
+    if (side % 2 == 0) return (Footprint){2 * index, 2, {0.5f, 0.5f}};
+    int half = side / 2;
+    float unit = 1.0f / (float)side;
+    return (Footprint){
+        2 * index,
+        3,
+        {(float)(half - index) * unit, (float)half * unit, (float)(index + 1) * unit}};
+}
+
+static LinearTexel filter_texel(const MipLevel *level, Footprint across, Footprint down,
+                                bool weigh_by_alpha) {
+    TexelSum color = {0};
+    float alpha = 0, total = 0;
+    for (int j = 0; j < down.count; j++)
+        for (int i = 0; i < across.count; i++) {
+            TexelSum value = level_value(level, across.first + i, down.first + j);
+            float share = across.weights[i] * down.weights[j],
+                  weight = weigh_by_alpha ? share * (value[3] + 0.01f) : share;
+            color += value * weight;
+            total += weight;
+            alpha += value[3] * share;
+        }
+    color /= total;
+    color[3] = alpha;
+    return round_texel(color);
+}
+
+static void halve_level(const MipLevel *level, const MipLevel *half, bool weigh_by_alpha) {
+    bool plain = level->width % 2 == 0 && level->height % 2 == 0 && !weigh_by_alpha;
+    LinearTexel *out = half->texels;
+    for (int y = 0; y < half->height; y++)
+        for (int x = 0; x < half->width; x++, out++) {
+            if (plain)
+                *out = round_texel(0.25f * (level_value(level, 2 * x, 2 * y) +
+                                            level_value(level, 2 * x + 1, 2 * y) +
+                                            level_value(level, 2 * x, 2 * y + 1) +
+                                            level_value(level, 2 * x + 1, 2 * y + 1)));
+            else
+                *out = filter_texel(level, footprint_of(x, level->width),
+                                    footprint_of(y, level->height), weigh_by_alpha);
+        }
+}
+
+static inline uint32_t texel_root(float linear) {
+    return (uint32_t)(sqrtf(linear * ((float)TEXEL_ROOT_ONE * TEXEL_ROOT_ONE / LINEAR_ONE)) + 0.5f);
+}
+
+// The number nearest to `root` whose lowest five bits are `low_bits`.
+static inline uint32_t root_ending_in(uint32_t root, uint32_t low_bits) {
+    return ((LM_MAX(root + 16, low_bits) - low_bits) & ~31u) | low_bits;
+}
+
+static inline uint32_t pack_roots(uint32_t first, uint32_t second, uint32_t third) {
+    third = (third + 32) >> 6;
+    return root_ending_in(first, third >> 5) | root_ending_in(second, third & 31) << 16;
+}
+
+static inline uint32_t encode_color(const MipLevel *level, int x, int y) {
+    if (level->texels) {
+        TexelSum value = level_value(level, x, y);
+        return pack_roots(texel_root(value[0]), texel_root(value[1]), texel_root(value[2]));
+    }
+    const uint8_t *pixel = level->pixels + 4 * ((size_t)y * (size_t)level->width + (size_t)x);
+    const uint16_t *root = level->tables->root;
+    return pack_roots(root[pixel[0]], root[pixel[1]], root[pixel[2]]);
+}
+
+// A transparent texel takes its neighbours' colour, which filtering would otherwise darken.
+static uint32_t encode_cutout_color(const MipLevel *level, int x, int y) {
+    if (level_texel(level, x, y)[3]) return encode_color(level, x, y);
+    TexelSum color = {0};
+    float total = 0;
+    for (int j = LM_MAX(y - 1, 0); j <= LM_MIN(y + 1, level->height - 1); j++)
+        for (int i = LM_MAX(x - 1, 0); i <= LM_MIN(x + 1, level->width - 1); i++) {
+            TexelSum value = level_value(level, i, j);
+            color += value * value[3];
+            total += value[3];
+        }
+    if (total == 0) return encode_color(level, x, y);
+    color /= total;
+    return pack_roots(texel_root(color[0]), texel_root(color[1]), texel_root(color[2]));
+}
+
+// Fine detail averages to one flat value, of which a cutoff would keep all or nothing. A little
+// noise gives it an order to choose by.
+static float jittered_alpha(const MipLevel *level, int x, int y) {
+    uint32_t noise = (uint32_t)x * 0xC13FA9A9u + (uint32_t)y * 0x91E10DA5u; // the R2 sequence
+    return (float)level_texel(level, x, y)[3] * (1 - 0.04f * 0x1p-32f * (float)noise);
+}
+
+static double coverage_of(const MipLevel *level, float cutoff) {
+    size_t passing = 0;
+    for (int y = 0; y < level->height; y++)
+        for (int x = 0; x < level->width; x++)
+            passing += (float)level_texel(level, x, y)[3] >= cutoff * LINEAR_ONE;
+    return (double)passing / ((double)level->width * level->height);
+}
+
+// The factor by which jittered alpha passes `cutoff` on that share of the level; 0 if plain alpha
+// does so already.
+static float coverage_scale(const MipLevel *level, float cutoff, double coverage) {
+    if (fabs(coverage_of(level, cutoff) - coverage) <= 0.02 * coverage) return 0;
+    size_t histogram[ALPHA_BINS] = {0};
+    for (int y = 0; y < level->height; y++)
+        for (int x = 0; x < level->width; x++)
+            histogram[(int)jittered_alpha(level, x, y) * ALPHA_BINS / (LINEAR_ONE + 1)]++;
+    double wanted = coverage * level->width * level->height, passing = 0;
+    int bin = ALPHA_BINS;
+    while (bin > 1 && passing + 0.5 * (double)histogram[bin - 1] <= wanted && passing < wanted)
+        passing += (double)histogram[--bin];
+    return cutoff * ALPHA_BINS / (float)bin;
+}
+
+static uint32_t encode_alpha(const MipLevel *level, int x, int y, float scale) {
+    float alpha =
+        scale > 0 ? scale * jittered_alpha(level, x, y) : (float)level_texel(level, x, y)[3];
+    return texel_root(LM_MIN(alpha, LINEAR_ONE));
+}
+
+static void store_level(const MipLevel *level, MipContent content, float alpha_scale,
+                        uint32_t *out) {
+    int width = level->width, height = level->height;
+    size_t strip_size = (size_t)(width + 2) * STRIP_COLUMN;
+    for (int row = 0; row < height + 2; row++) {
+        int y = (row + height - 1) % height,
+            strip = LM_MIN(row >> STRIP_SHIFT, strip_count(height) - 1);
+        uint32_t *line = out + (size_t)strip * strip_size + (size_t)(row - strip * STRIP_HEIGHT),
+                 *texel = line;
+        for (int x = 0; x < width; x++) {
+            texel += STRIP_COLUMN;
+            if (content == MIP_COLOR)
+                *texel = encode_color(level, x, y);
+            else if (content == MIP_CUTOUT_COLOR)
+                *texel = encode_cutout_color(level, x, y);
+            else
+                *texel = encode_alpha(level, x, y, alpha_scale);
+        }
+        line[0] = *texel;
+        texel[STRIP_COLUMN] = line[STRIP_COLUMN];
+        if (strip == 0 || row != strip * STRIP_HEIGHT) continue;
+        uint32_t *above = line - strip_size + STRIP_HEIGHT;
+        for (size_t i = 0; i < strip_size; i += STRIP_COLUMN) above[i] = line[i];
+    }
+}
+
+static bool is_opaque_throughout(const uint8_t *pixels, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (pixels[4 * i + 3] != 255) return false;
+    return true;
+}
+
+static SourceTables source_tables(const MipChain *chain, const uint8_t *pixels) {
+    bool from_brightness =
+        chain->content == MIP_OPACITY &&
+        is_opaque_throughout(pixels, (size_t)chain->width * (size_t)chain->height);
+    SourceTables tables = {.alpha_channel = from_brightness ? 1 : 3}; // green stands for brightness
+    for (int code = 0; code < 256; code++) {
+        float linear = LINEAR_ONE * limn_linear_from_srgb((float)code / 255);
+        tables.linear[code] = (uint16_t)(linear + 0.5f);
+        tables.root[code] = (uint16_t)texel_root(linear);
+    }
+    return tables;
+}
+
+bool lm_fill_mip_levels(limn_context *context, MipChain *chain, const uint8_t *pixels) {
+    // Each smaller level overwrites the one before it, always behind the texels still to be read.
+    LinearTexel *scratch = lm_allocate(
+        context, (size_t)level_side(chain->width, 1) * (size_t)level_side(chain->height, 1),
+        sizeof *scratch);
+    if (!scratch) return false;
+    SourceTables tables = source_tables(chain, pixels);
+    MipLevel level = {
+        .tables = &tables, .pixels = pixels, .width = chain->width, .height = chain->height};
+    bool holds_alpha = chain->content == MIP_ALPHA || chain->content == MIP_OPACITY;
+    double coverage = holds_alpha ? coverage_of(&level, chain->cutoff) : 0;
+    store_level(&level, chain->content, 0, chain->texels);
+    for (int index = 1; index < chain->level_count; index++) {
+        MipLevel half = {.texels = scratch,
+                         .width = level_side(level.width, 1),
+                         .height = level_side(level.height, 1)};
+        halve_level(&level, &half, chain->content == MIP_CUTOUT_COLOR);
+        level = half;
+        float alpha_scale = holds_alpha ? coverage_scale(&level, chain->cutoff, coverage) : 0;
+        store_level(&level, chain->content, alpha_scale,
+                    chain->texels + chain->level_starts[index]);
+    }
+    lm_free(context, scratch);
+    return true;
+}

@@ -1,0 +1,127 @@
+// The retained scene: a pool for each kind of object, and what each object holds.
+#pragma once
+
+#include "base/vector.h"
+#include "scene/meshlets.h"
+#include "scene/mips.h"
+#include "scene/pool.h"
+
+typedef enum Kind {
+    KIND_TEXTURE,
+    KIND_MATERIAL,
+    KIND_MESH,
+    KIND_INSTANCE,
+    KIND_LIGHT,
+    KIND_CAMERA,
+    KIND_COUNT
+} Kind;
+
+struct limn_scene {
+    limn_context *context;
+    limn_scene *next; // in the context's list
+    Pool pools[KIND_COUNT];
+    limn_axis up;
+    limn_environment environment;
+};
+
+// Each object starts with its description, in which the pointers are the object's own copies.
+// Derived data hangs off the object that it comes from, and goes when that object is set.
+
+typedef struct Texture {
+    Object object;
+    limn_texture_desc desc;
+    MipChain *chains; // one for each way in which materials have read it
+    bool undecodable;
+} Texture;
+
+typedef struct Material {
+    Object object;
+    limn_material_desc desc;
+} Material;
+
+// What shading nearly always needs of a vertex, in half a cache line.
+typedef struct Vertex {
+    float position[3], normal[3], uv[2];
+} Vertex;
+
+typedef struct Mesh {
+    Object object;
+    limn_mesh_desc desc; // positions, normals and uvs point into `vertices`
+    Vertex *vertices;
+    MeshletSet *meshlets; // null until something needs them
+    bool queued;          // to get them
+} Mesh;
+
+typedef struct Instance {
+    Object object;
+    limn_instance_desc desc;
+} Instance;
+
+typedef struct Light {
+    Object object;
+    limn_light_desc desc;
+} Light;
+
+typedef struct Camera {
+    Object object;
+    limn_camera_desc desc;
+} Camera;
+
+// These give null for a null or stale handle.
+static inline Texture *scene_texture(const limn_scene *scene, limn_texture texture) {
+    return pool_lookup(&scene->pools[KIND_TEXTURE], LM_HANDLE(texture));
+}
+static inline Material *scene_material(const limn_scene *scene, limn_material material) {
+    return pool_lookup(&scene->pools[KIND_MATERIAL], LM_HANDLE(material));
+}
+static inline Mesh *scene_mesh(const limn_scene *scene, limn_mesh mesh) {
+    return pool_lookup(&scene->pools[KIND_MESH], LM_HANDLE(mesh));
+}
+
+// The instance in a slot, or null if the slot is free or the instance hidden.
+static inline const Instance *visible_instance(const limn_scene *scene, size_t index) {
+    const Instance *instance = pool_at(&scene->pools[KIND_INSTANCE], index);
+    return instance && !instance->desc.hidden ? instance : NULL;
+}
+
+// Each of these finds the object holding a copy of the caller's description. It checks that, fills
+// in defaults and replaces the caller's pointers with copies. After a failure it holds nothing.
+limn_result lm_adopt_texture(limn_scene *scene, Object *object);
+limn_result lm_adopt_material(limn_scene *scene, Object *object);
+limn_result lm_adopt_mesh(limn_scene *scene, Object *object);
+limn_result lm_adopt_instance(limn_scene *scene, Object *object);
+limn_result lm_adopt_light(limn_scene *scene, Object *object);
+limn_result lm_adopt_camera(limn_scene *scene, Object *object);
+
+void lm_release_texture(limn_scene *scene, Object *object);
+void lm_release_mesh(limn_scene *scene, Object *object);
+
+// Null the handles in an object that have gone stale, so that what `get` gives, `set` accepts.
+void lm_tidy_material(const limn_scene *scene, Object *object);
+void lm_tidy_mesh(const limn_scene *scene, Object *object);
+void lm_tidy_instance(const limn_scene *scene, Object *object);
+
+// Fails unless `handle` is null or alive. `user` is the object that refers to it.
+limn_result lm_check_reference(limn_scene *scene, Kind user_kind, const Object *user, Kind kind,
+                               Handle handle);
+
+// Fails with LIMN_ERROR_ARGUMENT and a message that starts with the object's kind and name.
+limn_result lm_reject(limn_scene *scene, Kind kind, const Object *object, const char *problem);
+
+static inline bool is_light_value(float value) { return value >= 0 && value <= FLT_MAX; }
+
+static inline bool is_light_color(limn_color c) {
+    return is_light_value(c.r) && is_light_value(c.g) && is_light_value(c.b);
+}
+
+// Three orthonormal vectors: the scene's up axis, and where its front and right views look from.
+typedef struct SceneAxes {
+    Vec3 right, up, front;
+} SceneAxes;
+
+SceneAxes lm_scene_axes(const limn_scene *scene);
+
+static inline Vec3 along_axes(SceneAxes axes, Vec3 v) {
+    return vec3_add_scaled(vec3_add_scaled(vec3_scale(axes.right, v.x), axes.up, v.y), axes.front,
+                           v.z);
+}
