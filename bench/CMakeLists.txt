@@ -1,0 +1,13 @@
+if(NOT TARGET limn_cli)
+  message(FATAL_ERROR "LIMN_BENCHMARKS needs LIMN_APPS and LIMN_IO")
+endif()
+
+# The system's Python first: it is the one that has the packaged NumPy and Pillow.
+find_program(LIMN_PYTHON python3 HINTS /usr/bin REQUIRED)
+set(compare ${LIMN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/compare.py)
+
+add_custom_target(bench
+  COMMAND ${compare} pictures --limn $<TARGET_FILE:limn_cli>
+  COMMAND ${compare} speed --limn $<TARGET_FILE:limn_cli>
+  USES_TERMINAL VERBATIM)
+add_dependencies(bench limn_cli)

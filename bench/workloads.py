@@ -1,0 +1,82 @@
+"""The raster workloads, and running limn and llvmpipe on them."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+BENCH = Path(__file__).resolve().parent
+DATA = Path(os.environ.get("LIMN_DATA", BENCH.parent.parent / "shared/data")).resolve()
+PEER = BENCH / "peers/peer"
+
+Argument = str | Path
+Result = dict[str, Any]
+
+# What llvmpipe's program has built in, spelled out for limn.
+PEER_LOOK = (
+    *("--sun", "0.3,0.8,0.5", "--filter", "trilinear"),
+    *("--aa", "1", "--shadows", "off", "--tonemap", "none"),
+)
+
+
+@dataclass(frozen=True)
+class Workload:
+    scene: Path
+    cameras: Path
+    size: str
+    texture: Path | None = None
+
+    def arguments(self) -> list[Argument]:
+        """The arguments that both programs take."""
+        texture: list[Argument] = ["--texture", self.texture] if self.texture else []
+        view: list[Argument] = ["--cameras", self.cameras, "--near", "0.05", "--far", "1000"]
+        return [self.scene, "--size", self.size, *view, *texture]
+
+
+def run(*command: Argument) -> str:
+    finished = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    if finished.returncode:
+        sys.exit(f"status {finished.returncode} from: {' '.join(map(str, command))}")
+    return finished.stdout
+
+
+def run_limn(limn: Path, command: str, workload: Workload, *options: Argument) -> Result:
+    return dict(
+        json.loads(run(limn, command, *workload.arguments(), *PEER_LOOK, *options, "--json"))
+    )
+
+
+def run_llvmpipe(workload: Workload, *options: Argument) -> Result:
+    return dict(json.loads(run(PEER, "llvmpipe", *workload.arguments(), *options)))
+
+
+def sponza(size: str = "1920x1080") -> Workload:
+    return Workload(DATA / "scenes/sponza/sponza.gltf", BENCH / "cameras/sponza.txt", size)
+
+
+def sensor() -> Workload:
+    return sponza("128x128")
+
+
+def spot() -> Workload:
+    folder = DATA / "scenes/spot"
+    scene, texture = folder / "spot_triangulated_good.obj", folder / "spot_texture.png"
+    return Workload(scene, BENCH / "cameras/spot.txt", "1024x1024", texture)
+
+
+def heads() -> Workload:
+    """Makes the scene on first use."""
+    folder = Path(run(PEER, "scenes").strip())
+    return Workload(folder / "heads.gltf", BENCH / "cameras/heads.txt", "1920x1080")
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
