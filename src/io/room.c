@@ -58,7 +58,7 @@ static void room_knot(int patch, double u, double v, Vec3 *position, Vec3 *norma
     Vec3 tangent = vec3_normalize(vec3_sub(room_trefoil(along + 1e-4), room_trefoil(along - 1e-4)));
     Vec3 side = vec3_normalize(vec3_cross((Vec3){0, 0, 1}, tangent));
     *normal =
-        vec3_add_scaled(vec3_scale(side, cos(around)), vec3_cross(tangent, side), sin(around));
+        vec3_add_scaled(vec3_scale(side, cos(around)), vec3_cross(side, tangent), sin(around));
     *position = vec3_add_scaled(room_trefoil(along), *normal, 0.075);
 }
 
@@ -202,7 +202,7 @@ enum {
     ROOM_EBONY,
     ROOM_CANVAS,
     ROOM_LAMP,
-    ROOM_WOOL,
+    ROOM_SLATE,
     ROOM_GOLD,
     ROOM_BLUE,
     ROOM_PEARL,
@@ -236,7 +236,7 @@ static const RoomFinish room_finishes[ROOM_FINISH_COUNT] = {
     [ROOM_EBONY]   = {"ebony",   .color = {0.03f, 0.025f, 0.02f}},
     [ROOM_CANVAS]  = {"canvas",  {0.9f, 0.9f, 0.9f}, .paint = room_paint_landscape, .repeats = {1, 1}},
     [ROOM_LAMP]    = {"lamp",    .emission = 12},
-    [ROOM_WOOL]    = {"wool",    .color = {0.05f, 0.06f, 0.08f}},
+    [ROOM_SLATE]   = {"slate",   {0.07f, 0.08f, 0.10f}, {0.10f, 0.10f, 0.10f}, .shininess = 12},
     [ROOM_GOLD]    = {"gold",    {0.72f, 0.40f, 0.07f}, {0.90f, 0.72f, 0.40f}, .shininess = 50},
     [ROOM_BLUE]    = {"blue",    {0.03f, 0.17f, 0.58f}, {0.80f, 0.80f, 0.80f}, .shininess = 160},
     [ROOM_PEARL]   = {"pearl",   {0.80f, 0.78f, 0.74f}, {0.60f, 0.60f, 0.60f}, .shininess = 200},
@@ -260,20 +260,20 @@ static const RoomObject room_objects[] = {
     {"painting",       ROOM_SQUARE, ROOM_CANVAS,  {0.5, 1.9, -1.956},    {1.44, 0.9, 1},      0, 0},
     {"plinth",         ROOM_CUBE,   ROOM_LACQUER, {-0.85, 0.47, -0.6},   {0.66, 0.86, 0.66},  30, 0},
     {"plinth foot",    ROOM_CUBE,   ROOM_EBONY,   {-0.85, 0.02, -0.6},   {0.62, 0.04, 0.62},  30, 0},
-    {"knot",           ROOM_KNOT,   ROOM_GOLD,    {-0.85, 1.28, -0.6},   {1, 1, 1},           20, 0},
-    {"stand",          ROOM_CUBE,   ROOM_WOOL,    {0.65, 0.04, -0.3},    {1.4, 0.08, 1.4},    -14, 0},
+    {"knot",           ROOM_KNOT,   ROOM_GOLD,    {-0.85, 1.246, -0.6},  {0.85, 0.85, 0.85},  20, 0},
+    {"stand",          ROOM_CUBE,   ROOM_SLATE,   {0.65, 0.04, -0.3},    {1.4, 0.08, 1.4},    -14, 0},
     {"large ball",     ROOM_BALL,   ROOM_BLUE,    {0.8, 0.56, -0.5},     {0.96, 0.96, 0.96},  0, 0},
-    {"small ball",     ROOM_BALL,   ROOM_PEARL,   {0.2, 0.28, 0.05},     {0.4, 0.4, 0.4},     0, 0},
-    {"gem",            ROOM_GEM,    ROOM_RUBY,    {-0.65, 0.2, 0.45},    {0.44, 0.44, 0.44},  20, 24},
+    {"small ball",     ROOM_BALL,   ROOM_PEARL,   {0.3, 0.28, 0.05},     {0.4, 0.4, 0.4},     0, 0},
+    {"gem",            ROOM_GEM,    ROOM_RUBY,    {-0.5, 0.194, 0.55},   {0.42, 0.42, 0.42},  20, 22.5},
 };
 
 static const limn_light_desc room_lights[] = {
-    {"key",  .intensity = {5.0f, 4.6f, 4.0f},  .position = {0, 2.1, -0.1}},
+    {"key",  .intensity = {5.4f, 5.0f, 4.3f},    .position = {0, 2.05, -0.35}},
     {"fill", .intensity = {11.0f, 11.4f, 12.4f}, .position = {0.7, 1.7, 2.4}},
 };
 // clang-format on
 
-static const limn_camera_desc room_camera = {"room", .eye = {0, 1.45, 4.6}, .target = {0, 1.36, 0},
+static const limn_camera_desc room_camera = {"room", .eye = {0, 1.4, 4.5}, .target = {0, 1.4, 0},
                                              .fov = 46};
 
 // Everything added so far, to be taken out again if a step fails.
