@@ -1,0 +1,95 @@
+// glTF 2.0 and GLB. https://registry.khronos.org/glTF/specs/2.0/glTF-2.0.html
+#pragma once
+
+#include "io/json.h"
+
+typedef struct GltfBytes {
+    const uint8_t *bytes;
+    size_t size;
+} GltfBytes;
+
+typedef struct GltfBuffer {
+    GltfBytes content;
+    FileData file; // if it has one to itself
+} GltfBuffer;
+
+typedef struct GltfImage {
+    LoadedTexture texture;
+    bool tried;
+} GltfImage;
+
+typedef struct GltfMesh {
+    limn_mesh handle; // null if it has no triangles
+    bool tried;
+} GltfMesh;
+
+typedef struct Gltf {
+    Loader *loader;
+    Json root;
+    Json accessors, views, images, samplers, textures, materials, meshes, cameras, nodes;
+    GltfBytes binary_chunk;
+
+    // What has been made of the document's arrays, by index.
+    Json buffers;
+    GltfBuffer *loaded_buffers;
+    GltfImage *loaded_images;
+    GltfMesh *loaded_meshes;
+    limn_material *loaded_materials; // and then the default one, null until it is needed
+    bool warned_of_topology;
+} Gltf;
+
+// ---- gltf_buffer.c -----------------------------------------------------------------------------
+
+limn_result lm_load_gltf_buffers(Gltf *gltf);
+void lm_close_gltf_buffers(Gltf *gltf);
+
+// Empty, with the load failed, unless the view lies within its buffer.
+GltfBytes lm_gltf_view_bytes(Gltf *gltf, const Json *view);
+
+bool lm_is_data_uri(const char *uri);
+// Returns null, or what is wrong. The bytes are in the loader's memory.
+const char *lm_decode_data_uri(Loader *loader, const char *uri, GltfBytes *content);
+// The path that a URI stands for.
+Text lm_gltf_uri_path(Loader *loader, const char *uri);
+
+// ---- gltf_accessor.c ---------------------------------------------------------------------------
+
+typedef struct GltfElements {
+    const uint8_t *bytes; // null: all zeros
+    size_t stride;
+    int component_type;
+} GltfElements;
+
+// An accessor whose every byte is known to lie within a buffer.
+typedef struct GltfAccessor {
+    size_t count, components;
+    bool normalized;
+    GltfElements dense;
+    size_t sparse_count;
+    GltfElements sparse_indices, sparse_values;
+} GltfAccessor;
+
+// For scalars and vectors with a number of components in this range. One component means indices.
+limn_result lm_open_gltf_accessor(Gltf *gltf, const Json *json, size_t least_components,
+                                  size_t most_components, GltfAccessor *accessor);
+
+// Writes `count` elements from `first` on, `out_stride` floats apart.
+void lm_read_gltf_floats(const GltfAccessor *accessor, size_t first, size_t count, float *out,
+                         size_t out_stride);
+void lm_read_gltf_indices(const GltfAccessor *accessor, uint32_t *out);
+
+// ---- gltf_material.c, gltf_mesh.c, gltf_scene.c ------------------------------------------------
+
+limn_result lm_load_gltf_materials(Gltf *gltf);
+// The glTF default material if `material` is absent.
+limn_material lm_gltf_material(Gltf *gltf, const Json *material);
+
+// Adds the mesh when it is first asked for. The handle is null if it has no triangles.
+limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, limn_mesh *handle);
+
+limn_result lm_load_gltf_scene(Gltf *gltf);
+
+// ---- gltf.c ------------------------------------------------------------------------------------
+
+// An item's own name, or else one such as "mesh3", in the loader's memory.
+const char *lm_gltf_name(const Json *item, const char *kind);

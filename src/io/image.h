@@ -1,0 +1,34 @@
+// Image files: the codecs, and what they share.
+#pragma once
+
+#include "io/file.h"
+
+// ---- Reading -----------------------------------------------------------------------------------
+
+typedef struct ImageHeader {
+    uint32_t width, height;
+    bool has_alpha;
+    double least_size; // the fewest bytes that could hold so many pixels in this format
+} ImageHeader;
+
+typedef struct ImageReader {
+    bool (*recognizes)(const uint8_t *bytes, size_t size);
+    bool (*read_header)(const uint8_t *bytes, size_t size, ImageHeader *header);
+    limn_decoder *decode;
+} ImageReader;
+
+extern const ImageReader lm_png_reader, lm_jpeg_reader, lm_bmp_reader, lm_tga_reader;
+
+// Fills in a texture's size and decoder from its encoded bytes. Returns null, or what is wrong.
+const char *lm_describe_image(limn_texture_desc *desc, bool *has_alpha);
+
+// ---- Writing -----------------------------------------------------------------------------------
+
+// Encodes a valid image of a pixel format that suits it. False means that memory was refused. The
+// caller closes `file` either way.
+typedef bool ImageEncoder(limn_context *context, const limn_image *image, FileData *file);
+
+ImageEncoder lm_encode_png, lm_encode_jpeg, lm_encode_ppm, lm_encode_pfm;
+
+// Copies a row of an 8-bit image as RGBA, or with 3 channels as RGB over a white background.
+void lm_pack_row(const limn_image *image, int y, int channels, uint8_t *packed);

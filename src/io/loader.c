@@ -1,0 +1,231 @@
+#include "io/loader.h"
+
+#include "io/image.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+// ---- Messages ----------------------------------------------------------------------------------
+
+enum { LOAD_MESSAGE_SIZE = 768 };
+
+// Messages quote the file, which must not be able to send commands to a terminal.
+static void format_load_message(char *message, const char *format, va_list arguments) {
+    vsnprintf(message, LOAD_MESSAGE_SIZE, format, arguments);
+    for (char *c = message; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == 0x7f) *c = '?';
+}
+
+limn_result lm_load_fail(Loader *loader, limn_result code, const char *format, ...) {
+    if (loader->status != LIMN_OK) return loader->status;
+    char message[LOAD_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    format_load_message(message, format, arguments);
+    va_end(arguments);
+    return loader->status = lm_fail(loader->context, code, "%s: %s", loader->path, message);
+}
+
+void lm_load_warn(Loader *loader, const char *format, ...) {
+    if (loader->status != LIMN_OK) return;
+    char message[LOAD_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    format_load_message(message, format, arguments);
+    va_end(arguments);
+    lm_warn(loader->context, "%s: %s", loader->path, message);
+}
+
+// ---- Memory ------------------------------------------------------------------------------------
+
+void *lm_load_allocate(Loader *loader, size_t count, size_t size) {
+    void *block = NULL;
+    if (lm_reserve(loader->context, &loader->blocks, &loader->block_capacity,
+                   loader->block_count + 1, sizeof(void *)))
+        block = lm_allocate(loader->context, count, size);
+    if (block)
+        loader->blocks[loader->block_count++] = block;
+    else
+        load_out_of_memory(loader);
+    return block;
+}
+
+void *lm_load_allocate_zeroed(Loader *loader, size_t count, size_t size) {
+    void *block = lm_load_allocate(loader, count, size);
+    return block ? memset(block, 0, count * size) : NULL;
+}
+
+char *lm_load_string(Loader *loader, Text text) {
+    char *string = lm_load_allocate_zeroed(loader, text_length(text) + 1, 1);
+    return string ? memcpy(string, text.at, text_length(text)) : NULL;
+}
+
+void lm_load_release(Loader *loader, size_t block_count) {
+    while (loader->block_count > block_count)
+        lm_free(loader->context, loader->blocks[--loader->block_count]);
+}
+
+// ---- Objects -----------------------------------------------------------------------------------
+
+typedef enum LoadedKind {
+    LOADED_TEXTURE,
+    LOADED_MATERIAL,
+    LOADED_MESH,
+    LOADED_INSTANCE,
+    LOADED_CAMERA,
+} LoadedKind;
+
+typedef struct LoadedObject {
+    LoadedKind kind;
+    union {
+        limn_texture texture;
+        limn_material material;
+        limn_mesh mesh;
+        limn_instance instance;
+        limn_camera camera;
+    };
+} LoadedObject;
+
+static limn_result add_loaded_object(limn_scene *scene, LoadedObject *object, const void *desc) {
+    switch (object->kind) {
+    case LOADED_TEXTURE: return limn_add_texture(scene, desc, &object->texture);
+    case LOADED_MATERIAL: return limn_add_material(scene, desc, &object->material);
+    case LOADED_MESH: return limn_add_mesh(scene, desc, &object->mesh);
+    case LOADED_INSTANCE: return limn_add_instance(scene, desc, &object->instance);
+    default: return limn_add_camera(scene, desc, &object->camera);
+    }
+}
+
+static void remove_loaded_object(limn_scene *scene, LoadedObject object) {
+    switch (object.kind) {
+    case LOADED_TEXTURE: limn_remove_texture(scene, object.texture); break;
+    case LOADED_MATERIAL: limn_remove_material(scene, object.material); break;
+    case LOADED_MESH: limn_remove_mesh(scene, object.mesh); break;
+    case LOADED_INSTANCE: limn_remove_instance(scene, object.instance); break;
+    case LOADED_CAMERA: limn_remove_camera(scene, object.camera); break;
+    }
+}
+
+// Adds an object and remembers it. After a failure, this one or an earlier one, the handle is null.
+static LoadedObject load_object(Loader *loader, LoadedKind kind, const void *desc) {
+    LoadedObject object = {.kind = kind};
+    if (!lm_reserve(loader->context, &loader->objects, &loader->object_capacity,
+                    loader->object_count + 1, sizeof object))
+        load_out_of_memory(loader);
+    if (loader->status != LIMN_OK) return object;
+
+    limn_result result = add_loaded_object(loader->scene, &object, desc);
+    if (result == LIMN_OK)
+        loader->objects[loader->object_count++] = object;
+    else // A value that the scene refuses came from the file, not from the caller.
+        lm_load_fail(loader, result == LIMN_ERROR_ARGUMENT ? LIMN_ERROR_FORMAT : result, "%s",
+                     limn_error_message(loader->context));
+    return object;
+}
+
+limn_result lm_load_material(Loader *loader, const limn_material_desc *desc,
+                             limn_material *handle) {
+    *handle = load_object(loader, LOADED_MATERIAL, desc).material;
+    return loader->status;
+}
+
+limn_result lm_load_mesh(Loader *loader, const limn_mesh_desc *desc, limn_mesh *handle) {
+    *handle = load_object(loader, LOADED_MESH, desc).mesh;
+    return loader->status;
+}
+
+limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh,
+                             limn_transform transform) {
+    limn_instance_desc desc = {
+        .name = name, .mesh = mesh, .transform = limn_compose(loader->transform, transform)};
+    load_object(loader, LOADED_INSTANCE, &desc);
+    loader->has_instances = true;
+    return loader->status;
+}
+
+limn_result lm_load_camera(Loader *loader, const limn_camera_desc *desc) {
+    load_object(loader, LOADED_CAMERA, desc);
+    return loader->status;
+}
+
+void lm_finish_load(Loader *loader) {
+    while (loader->status != LIMN_OK && loader->object_count > 0)
+        remove_loaded_object(loader->scene, loader->objects[--loader->object_count]);
+    lm_load_release(loader, 0);
+    lm_free(loader->context, loader->blocks);
+    lm_free(loader->context, loader->objects);
+    lm_free(loader->context, loader->textures);
+    lm_free_names(loader->context, &loader->texture_paths);
+    lm_close_file(loader->context, &loader->file);
+}
+
+// ---- Textures and materials --------------------------------------------------------------------
+
+LoadedTexture lm_load_texture_bytes(Loader *loader, const char *name, const void *bytes,
+                                    size_t size) {
+    limn_texture_desc desc = {.name = name, .encoded = bytes, .encoded_size = size};
+    LoadedTexture texture = {0};
+    const char *fault = lm_describe_image(&desc, &texture.has_alpha);
+    if (fault) {
+        lm_load_warn(loader, "texture '%s': %s", name, fault);
+        return (LoadedTexture){0};
+    }
+    texture.handle = load_object(loader, LOADED_TEXTURE, &desc).texture;
+    return texture;
+}
+
+static LoadedTexture read_texture_file(Loader *loader, const char *path, const char *name) {
+    FileData file;
+    LoadedTexture texture = {0};
+    int error = lm_read_regular_file(loader->context, path, &file);
+    if (error == ENOMEM)
+        load_out_of_memory(loader);
+    else if (error)
+        lm_load_warn(loader, "texture '%s': cannot read: %s", name, strerror(error));
+    else
+        texture = lm_load_texture_bytes(loader, name, file.bytes, file.size);
+    lm_close_file(loader->context, &file);
+    return texture;
+}
+
+LoadedTexture lm_load_texture_file(Loader *loader, const char *referrer, Text reference) {
+    char path[PATH_MAX];
+    bool found = lm_find_asset(&loader->folders, referrer, reference, path);
+    // A missing file is remembered too, so that it is warned of once.
+    const char *name = lm_load_string(loader, reference);
+    const char *key = found ? lm_load_string(loader, text_from_string(path)) : name;
+    uint32_t *index =
+        name && key ? lm_name_value(loader->context, &loader->texture_paths, text_from_string(key))
+                    : NULL;
+    if (!index || !lm_reserve(loader->context, &loader->textures, &loader->texture_capacity,
+                              loader->texture_count + 1, sizeof(LoadedTexture))) {
+        load_out_of_memory(loader);
+        return (LoadedTexture){0};
+    }
+    if (*index != LM_NO_INDEX) return loader->textures[*index];
+
+    LoadedTexture texture = {0};
+    if (found)
+        texture = read_texture_file(loader, path, name);
+    else
+        lm_load_warn(loader, "texture '%s': %s", name, lm_missing_asset_cause(&loader->folders));
+    *index = (uint32_t)loader->texture_count++;
+    return loader->textures[*index] = texture;
+}
+
+void lm_approximate_blending(Loader *loader, limn_material_desc *material, bool alpha_varies) {
+    const float unnoticeable = 0.01f;
+    bool invisible = material->alpha <= unnoticeable;
+    bool solid = material->alpha >= 1 - unnoticeable && !alpha_varies;
+    material->alpha_mode = invisible || alpha_varies ? LIMN_ALPHA_MASK : LIMN_ALPHA_OPAQUE;
+    material->alpha = invisible ? 0 : 1;
+    material->alpha_cutoff = 0.5f;
+    if (invisible || solid || loader->warned_of_blending) return;
+
+    loader->warned_of_blending = true;
+    lm_load_warn(loader,
+                 "material '%s': blending is not supported, so translucent surfaces are drawn "
+                 "opaque or cut out",
+                 material->name);
+}

@@ -1,0 +1,77 @@
+// What every model reader works through: messages, memory, other files and an undoable scene.
+#pragma once
+
+#include "io/assets.h"
+#include "io/names.h"
+
+typedef struct LoadedTexture {
+    limn_texture handle; // null if it could not be read, which has been warned of
+    bool has_alpha;
+} LoadedTexture;
+
+typedef struct Loader {
+    limn_scene *scene;
+    limn_context *context;
+    const char *path;
+    FileData file;
+    limn_transform transform; // explicit
+    AssetFolders folders;
+    // The first failure. Later ones keep its message, so a reader may check after several steps.
+    limn_result status;
+
+    void **blocks; // temporary memory
+    size_t block_count, block_capacity;
+    struct LoadedObject *objects; // what has been added to the scene
+    size_t object_count, object_capacity;
+    NameTable texture_paths; // indices into `textures`
+    LoadedTexture *textures;
+    size_t texture_count, texture_capacity;
+    bool has_instances, warned_of_blending;
+} Loader;
+
+// The readers.
+limn_result lm_read_obj(Loader *loader);
+limn_result lm_read_gltf(Loader *loader);
+bool lm_looks_like_obj(const FileData *file);
+bool lm_looks_like_gltf(const FileData *file);
+
+// Frees what the loader holds and, after a failure, takes its objects out of the scene again.
+void lm_finish_load(Loader *loader);
+
+// ---- Messages, which begin with the model's path -----------------------------------------------
+
+limn_result lm_load_fail(Loader *loader, limn_result code, const char *format, ...) LM_PRINTF(3);
+void lm_load_warn(Loader *loader, const char *format, ...) LM_PRINTF(2);
+
+static inline limn_result load_out_of_memory(Loader *loader) {
+    lm_load_fail(loader, LIMN_ERROR_MEMORY, "out of memory");
+    return LIMN_ERROR_MEMORY;
+}
+
+// ---- Memory that lasts until the load ends; null means that the load has failed ----------------
+
+void *lm_load_allocate(Loader *loader, size_t count, size_t size);
+void *lm_load_allocate_zeroed(Loader *loader, size_t count, size_t size);
+char *lm_load_string(Loader *loader, Text text);
+
+// Frees early whatever was allocated since `block_count` had this value.
+void lm_load_release(Loader *loader, size_t block_count);
+
+// ---- Objects -----------------------------------------------------------------------------------
+
+limn_result lm_load_material(Loader *loader, const limn_material_desc *desc, limn_material *handle);
+limn_result lm_load_mesh(Loader *loader, const limn_mesh_desc *desc, limn_mesh *handle);
+// `transform` places the mesh in the file; the load's own transform is applied on top.
+limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh,
+                             limn_transform transform);
+limn_result lm_load_camera(Loader *loader, const limn_camera_desc *desc);
+
+// An image that cannot be used is a warning and a null handle, not a failure.
+LoadedTexture lm_load_texture_bytes(Loader *loader, const char *name, const void *bytes,
+                                    size_t size);
+// Gives the same texture for every reference to one file. See lm_find_asset for `referrer`.
+LoadedTexture lm_load_texture_file(Loader *loader, const char *referrer, Text reference);
+
+// Makes the material a mask or opaque, whichever is nearer to blending it by its `alpha` and, if
+// `alpha_varies`, by a texture or vertex colours.
+void lm_approximate_blending(Loader *loader, limn_material_desc *material, bool alpha_varies);

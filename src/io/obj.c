@@ -1,0 +1,273 @@
+// Divides an OBJ file's triangles into named objects, and adds each as a mesh with one instance.
+#include "io/obj.h"
+
+#include "io/recentre.h"
+
+// Consecutive triangles with no statement between them.
+typedef struct ObjRun {
+    size_t first, count;
+    limn_material material;
+    uint32_t material_index; // in the catalog
+    uint32_t next;           // the part's next run
+} ObjRun;
+
+// The faces of one group within one `o` statement.
+typedef struct ObjPart {
+    Text object_name, group_name;
+    size_t object; // how many `o` statements came before it
+    size_t triangle_count, run_count;
+    uint32_t first_run, last_run;
+} ObjPart;
+
+// Numbers the items of a long list afresh for each mesh, without clearing anything in between.
+typedef struct Renumbering {
+    uint32_t *numbers; // for each item; valid only if `items` points back at it
+    uint32_t *items;   // those that this mesh uses
+    uint32_t count;
+} Renumbering;
+
+typedef struct ObjReader {
+    Loader *loader;
+    ObjContent content;
+    MtlCatalog catalog;
+    NameTable groups; // each name's latest part
+    ObjRun *runs;
+    ObjPart *parts;
+    uint32_t run_count, part_count;
+
+    WeldedMesh welded;
+    Vec3 origin;
+    Renumbering vertices, materials;
+} ObjReader;
+
+// What the statements so far say about the next face.
+typedef struct ObjState {
+    size_t object;
+    Text object_name, group_name, material_name;
+    uint32_t smoothing;
+} ObjState;
+
+// ---- Following the statements ------------------------------------------------------------------
+
+static uint32_t obj_smoothing_group(Text argument) {
+    int64_t group;
+    if (!text_take_integer(&argument, &group))
+        return lm_text_is(argument, "on") ? 1 : LM_SMOOTH_NEVER;
+    // Some exporters write 32-bit masks, and all bits set must not be taken for LM_SMOOTH_BY_ANGLE.
+    return LM_MIN((uint32_t)group, LM_SMOOTH_BY_ANGLE - 1);
+}
+
+static void apply_obj_statement(ObjState *state, const ObjStatement *statement) {
+    switch (statement->keyword) {
+    case OBJ_OBJECT:
+        state->object++;
+        state->object_name = statement->argument;
+        state->group_name = text_from_string("");
+        break;
+    case OBJ_GROUP: state->group_name = statement->argument; break;
+    case OBJ_MATERIAL: state->material_name = statement->argument; break;
+    case OBJ_SMOOTHING: state->smoothing = obj_smoothing_group(statement->argument); break;
+    default: break;
+    }
+}
+
+// A group may be left and taken up again.
+static ObjPart *find_obj_part(ObjReader *reader, const ObjState *state) {
+    uint32_t *index = lm_name_value(reader->loader->context, &reader->groups, state->group_name);
+    if (!index) return NULL;
+    if (*index == LM_NO_INDEX || reader->parts[*index].object != state->object) {
+        *index = reader->part_count++;
+        reader->parts[*index] = (ObjPart){.object_name = state->object_name,
+                                          .group_name = state->group_name,
+                                          .object = state->object};
+    }
+    return &reader->parts[*index];
+}
+
+static limn_result add_obj_run(ObjReader *reader, const ObjState *state, size_t first, size_t end) {
+    if (first == end) return LIMN_OK;
+    ObjPart *part = find_obj_part(reader, state);
+    if (!part) return load_out_of_memory(reader->loader);
+
+    uint32_t index = reader->run_count++;
+    ObjRun *run = &reader->runs[index];
+    *run = (ObjRun){.first = first, .count = end - first, .next = LM_NO_INDEX};
+    if (part->run_count++ == 0)
+        part->first_run = index;
+    else
+        reader->runs[part->last_run].next = index;
+    part->last_run = index;
+    part->triangle_count += run->count;
+
+    uint32_t *smoothing = reader->content.mesh.smoothing;
+    for (size_t i = first; smoothing && i < end; i++) smoothing[i] = state->smoothing;
+    return lm_use_mtl_material(&reader->catalog, state->material_name, &run->material,
+                               &run->material_index);
+}
+
+static limn_result follow_obj_statements(ObjReader *reader) {
+    Loader *loader = reader->loader;
+    ObjContent *content = &reader->content;
+    const ObjStatement *statements = content->statements;
+
+    // A library counts wherever it is named, even after its materials are used.
+    for (size_t i = 0; i < content->statement_count && loader->status == LIMN_OK; i++) {
+        if (statements[i].keyword == OBJ_LIBRARY)
+            lm_open_mtl_libraries(&reader->catalog, statements[i].argument);
+        if (statements[i].keyword == OBJ_SMOOTHING && !content->mesh.smoothing)
+            content->mesh.smoothing =
+                lm_load_allocate(loader, content->mesh.triangle_count, sizeof(uint32_t));
+    }
+    reader->runs = lm_load_allocate(loader, content->statement_count + 1, sizeof(ObjRun));
+    reader->parts = lm_load_allocate(loader, content->statement_count + 1, sizeof(ObjPart));
+    LM_TRY(loader->status);
+
+    Text nameless = text_from_string("");
+    ObjState state = {0, nameless, nameless, nameless, LM_SMOOTH_BY_ANGLE};
+    size_t done = 0;
+    for (size_t i = 0; i < content->statement_count; i++) {
+        LM_TRY(add_obj_run(reader, &state, done, statements[i].triangle));
+        done = statements[i].triangle;
+        apply_obj_statement(&state, &statements[i]);
+    }
+    return add_obj_run(reader, &state, done, content->mesh.triangle_count);
+}
+
+// ---- Making meshes -----------------------------------------------------------------------------
+
+static Renumbering start_renumbering(Loader *loader, size_t item_count) {
+    return (Renumbering){lm_load_allocate_zeroed(loader, item_count, sizeof(uint32_t)),
+                         lm_load_allocate(loader, item_count, sizeof(uint32_t)), 0};
+}
+
+static inline uint32_t renumber_item(Renumbering *list, uint32_t item) {
+    uint32_t number = list->numbers[item];
+    if (number < list->count && list->items[number] == item) return number;
+    list->items[list->count] = item;
+    return list->numbers[item] = list->count++;
+}
+
+static limn_result gather_obj_triangles(ObjReader *reader, const ObjPart *part,
+                                        limn_mesh_desc *desc) {
+    Loader *loader = reader->loader;
+    size_t count = part->triangle_count;
+    uint32_t *indices = lm_load_allocate(loader, count, 3 * sizeof(uint32_t));
+    uint32_t *source_faces = lm_load_allocate(loader, count, sizeof(uint32_t));
+    uint32_t *face_materials = lm_load_allocate(loader, count, sizeof(uint32_t));
+    limn_material *materials = lm_load_allocate(loader, part->run_count, sizeof(limn_material));
+    if (!indices || !source_faces || !face_materials || !materials) return LIMN_ERROR_MEMORY;
+
+    Renumbering vertices = reader->vertices, slots = reader->materials;
+    size_t done = 0;
+    for (uint32_t r = part->first_run; r != LM_NO_INDEX; r = reader->runs[r].next) {
+        ObjRun run = reader->runs[r];
+        const uint32_t *welded = &reader->welded.indices[3 * run.first];
+        for (size_t i = 0; i < 3 * run.count; i++)
+            indices[3 * done + i] = renumber_item(&vertices, welded[i]);
+        memcpy(&source_faces[done], &reader->content.source_faces[run.first],
+               run.count * sizeof(uint32_t));
+        uint32_t slot = renumber_item(&slots, run.material_index);
+        materials[slot] = run.material;
+        for (size_t i = 0; i < run.count; i++) face_materials[done + i] = slot;
+        done += run.count;
+    }
+    *desc = (limn_mesh_desc){.vertex_count = vertices.count,
+                             .triangle_count = count,
+                             .indices = indices,
+                             .source_faces = source_faces,
+                             .material_count = slots.count,
+                             .materials = materials,
+                             .face_materials = face_materials};
+    return LIMN_OK;
+}
+
+// Of the listed vertices, or of the first `count` if there is no list.
+static PointBounds obj_vertex_bounds(const ObjReader *reader, const uint32_t *list, size_t count) {
+    PointBounds bounds = empty_point_bounds();
+    for (size_t i = 0; i < count; i++) {
+        uint32_t position = reader->welded.vertices[list ? list[i] : i].position;
+        grow_point_bounds(&bounds, reader->content.mesh.positions[position]);
+    }
+    return bounds;
+}
+
+static limn_result gather_obj_vertices(ObjReader *reader, Vec3 origin, limn_mesh_desc *desc) {
+    Loader *loader = reader->loader;
+    const ObjContent *content = &reader->content;
+    size_t count = desc->vertex_count;
+    float *positions = lm_load_allocate(loader, count, 3 * sizeof(float));
+    float *normals = lm_load_allocate(loader, count, 3 * sizeof(float));
+    float *uvs =
+        content->mesh.counts[CORNER_UV] ? lm_load_allocate(loader, count, 2 * sizeof(float)) : NULL;
+    float *colors = content->colors ? lm_load_allocate(loader, count, 4 * sizeof(float)) : NULL;
+    LM_TRY(loader->status);
+
+    for (size_t i = 0; i < count; i++) {
+        const WeldedVertex *vertex = &reader->welded.vertices[reader->vertices.items[i]];
+        size_t position = vertex->position;
+        vec3_to_floats(vec3_sub(content->mesh.positions[position], origin), &positions[3 * i]);
+        memcpy(&normals[3 * i], vertex->normal, sizeof vertex->normal);
+        if (uvs) memcpy(&uvs[2 * i], vertex->uv, sizeof vertex->uv);
+        if (!colors) continue;
+        memcpy(&colors[4 * i], &content->colors[3 * position], 3 * sizeof(float));
+        colors[4 * i + 3] = 1;
+    }
+    desc->positions = positions;
+    desc->normals = normals;
+    desc->uvs = uvs;
+    desc->colors = colors;
+    return LIMN_OK;
+}
+
+// An object that is all one group goes by the object's name, and any other group by its own.
+static Text obj_part_name(const ObjReader *reader, uint32_t index) {
+    const ObjPart *part = &reader->parts[index];
+    bool has_siblings = (index > 0 && part[-1].object == part->object) ||
+                        (index + 1 < reader->part_count && part[1].object == part->object);
+    Text choices[] = {has_siblings ? part->group_name : part->object_name, part->object_name,
+                      part->group_name};
+    for (size_t i = 0; i < LM_COUNT(choices); i++)
+        if (!text_is_empty(choices[i])) return choices[i];
+    return lm_file_stem(reader->loader->path);
+}
+
+static limn_result add_obj_part(ObjReader *reader, uint32_t index) {
+    Loader *loader = reader->loader;
+    size_t block_count = loader->block_count;
+    limn_mesh_desc desc;
+    LM_TRY(gather_obj_triangles(reader, &reader->parts[index], &desc));
+    PointBounds bounds = obj_vertex_bounds(reader, reader->vertices.items, desc.vertex_count);
+    Vec3 origin = mesh_origin(bounds, reader->origin);
+    LM_TRY(gather_obj_vertices(reader, origin, &desc));
+    desc.name = lm_load_string(loader, obj_part_name(reader, index));
+
+    limn_mesh mesh;
+    LM_TRY(lm_load_mesh(loader, &desc, &mesh));
+    LM_TRY(lm_load_instance(loader, desc.name, mesh, limn_translation(origin)));
+    lm_load_release(loader, block_count);
+    return LIMN_OK;
+}
+
+static limn_result add_obj_parts(ObjReader *reader) {
+    Loader *loader = reader->loader;
+    LM_TRY(follow_obj_statements(reader));
+    // The whole file at once, since a smooth surface may run across several groups.
+    LM_TRY(lm_weld_corners(loader, &reader->content.mesh, &reader->welded));
+    reader->origin = file_origin(obj_vertex_bounds(reader, NULL, reader->welded.vertex_count));
+    reader->vertices = start_renumbering(loader, reader->welded.vertex_count);
+    reader->materials = start_renumbering(loader, reader->catalog.entry_count);
+    LM_TRY(loader->status);
+    for (uint32_t i = 0; i < reader->part_count; i++) LM_TRY(add_obj_part(reader, i));
+    return LIMN_OK;
+}
+
+limn_result lm_read_obj(Loader *loader) {
+    ObjReader reader = {.loader = loader};
+    LM_TRY(lm_scan_obj(loader, &reader.content));
+    reader.catalog =
+        (MtlCatalog){.loader = loader, .has_vertex_colors = reader.content.colors != NULL};
+    limn_result result = add_obj_parts(&reader);
+    lm_close_mtl_catalog(&reader.catalog);
+    lm_free_names(loader->context, &reader.groups);
+    return result;
+}

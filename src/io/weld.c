@@ -1,0 +1,189 @@
+// The corners at each position are chained into a list. Generating normals and finding equal
+// vertices then both look at one short list at a time, which needs no hashing and runs in parallel.
+#include "io/weld.h"
+
+#include "base/jobs.h"
+
+enum {
+    POSITIONS_PER_WELD_JOB = 4096,
+    CORNERS_PER_WELD_JOB = 65536,
+    WELD_SEARCH_LENGTH = 32, // missing an equal vertex further back costs only a duplicate
+};
+
+// The vertices that one range of positions gave.
+typedef struct WeldRange {
+    WeldedVertex *vertices;
+    size_t count, capacity, first;
+    bool complete;
+} WeldRange;
+
+typedef struct Welder {
+    limn_context *context;
+    const CornerMesh *mesh;
+    WeldedMesh *welded;
+    uint32_t *first_corners; // for each position
+    // For each corner: the next at its position, then its vertex within the range, then its vertex.
+    uint32_t *links;
+    WeldRange *ranges;
+} Welder;
+
+static uint32_t corner_index(const CornerMesh *mesh, size_t corner, CornerIndex which) {
+    return which < mesh->corner_width ? mesh->corners[corner * mesh->corner_width + which]
+                                      : LM_NO_INDEX;
+}
+
+static Vec3 corner_position(const CornerMesh *mesh, size_t corner) {
+    return mesh->positions[mesh->corners[corner * mesh->corner_width]];
+}
+
+// Null if the file gives none, or one without a direction.
+static const float *given_corner_normal(const CornerMesh *mesh, size_t corner) {
+    uint32_t index = corner_index(mesh, corner, CORNER_NORMAL);
+    if (index == LM_NO_INDEX) return NULL;
+    const float *normal = &mesh->normals[3 * (size_t)index];
+    return fabsf(normal[0]) + fabsf(normal[1]) + fabsf(normal[2]) > 0 ? normal : NULL;
+}
+
+static void chain_corners(Welder *welder) {
+    const uint32_t *corners = welder->mesh->corners;
+    uint32_t *first_corners = welder->first_corners, *links = welder->links;
+    size_t width = welder->mesh->corner_width;
+    memset(first_corners, 0xff, welder->mesh->counts[CORNER_POSITION] * sizeof(uint32_t));
+    for (size_t corner = 3 * welder->mesh->triangle_count; corner-- > 0;) {
+        uint32_t *first = &first_corners[corners[corner * width]];
+        links[corner] = *first;
+        *first = (uint32_t)corner;
+    }
+}
+
+static void generate_fan_normals(const Welder *welder, uint32_t position, FanCorner *fan) {
+    const CornerMesh *mesh = welder->mesh;
+    size_t count = 0;
+    for (uint32_t c = welder->first_corners[position]; c != LM_NO_INDEX; c = welder->links[c]) {
+        static const uint8_t following[] = {1, 2, 0, 1};
+        uint32_t triangle = c / 3, place = c % 3;
+        fan[count++] = fan_corner(mesh->positions[position],
+                                  corner_position(mesh, 3 * triangle + following[place]),
+                                  corner_position(mesh, 3 * triangle + following[place + 1]),
+                                  mesh->smoothing ? mesh->smoothing[triangle] : LM_SMOOTH_BY_ANGLE);
+    }
+    lm_smooth_fan(fan, count);
+}
+
+// Looks among the range's vertices from `first` on. There is room for one more.
+static uint32_t find_or_add_vertex(WeldRange *range, size_t first, uint32_t position,
+                                   const float *uv, const float *normal) {
+    if (range->count - first > WELD_SEARCH_LENGTH) first = range->count - WELD_SEARCH_LENGTH;
+    for (size_t i = first; i < range->count; i++) {
+        const WeldedVertex *v = &range->vertices[i];
+        if (v->uv[0] == uv[0] && v->uv[1] == uv[1] && v->normal[0] == normal[0] &&
+            v->normal[1] == normal[1] && v->normal[2] == normal[2])
+            return (uint32_t)i;
+    }
+    range->vertices[range->count] =
+        (WeldedVertex){position, {uv[0], uv[1]}, {normal[0], normal[1], normal[2]}};
+    return (uint32_t)range->count++;
+}
+
+typedef struct FanBuffer {
+    FanCorner *corners;
+    size_t capacity;
+} FanBuffer;
+
+static bool weld_position(const Welder *welder, uint32_t position, FanBuffer *fan,
+                          WeldRange *range) {
+    const CornerMesh *mesh = welder->mesh;
+    size_t count = 0;
+    bool lacks_normal = false;
+    for (uint32_t c = welder->first_corners[position]; c != LM_NO_INDEX; c = welder->links[c]) {
+        lacks_normal |= !given_corner_normal(mesh, c);
+        count++;
+    }
+    if (!lm_reserve(welder->context, &fan->corners, &fan->capacity, count, sizeof(FanCorner)) ||
+        !lm_reserve(welder->context, &range->vertices, &range->capacity,
+                    LM_MAX(range->count + count, POSITIONS_PER_WELD_JOB), sizeof(WeldedVertex)))
+        return false;
+    if (lacks_normal) generate_fan_normals(welder, position, fan->corners);
+
+    static const float no_uv[2];
+    size_t first_vertex = range->count;
+    uint32_t corner = welder->first_corners[position];
+    for (size_t i = 0; i < count; i++) {
+        uint32_t uv = corner_index(mesh, corner, CORNER_UV), next = welder->links[corner];
+        const float *normal = given_corner_normal(mesh, corner);
+        welder->links[corner] = find_or_add_vertex(
+            range, first_vertex, position, uv == LM_NO_INDEX ? no_uv : &mesh->uvs[2 * (size_t)uv],
+            normal ? normal : fan->corners[i].normal);
+        corner = next;
+    }
+    return true;
+}
+
+static void weld_range(void *shared, size_t job, int worker) {
+    (void)worker;
+    const Welder *welder = shared;
+    size_t first = job * POSITIONS_PER_WELD_JOB;
+    size_t end = LM_MIN(first + POSITIONS_PER_WELD_JOB, welder->mesh->counts[CORNER_POSITION]);
+    FanBuffer fan = {0};
+    WeldRange range = {.complete = true};
+    for (size_t position = first; position < end && range.complete; position++)
+        range.complete = weld_position(welder, (uint32_t)position, &fan, &range);
+    lm_free(welder->context, fan.corners);
+    welder->ranges[job] = range;
+}
+
+static void join_range_vertices(void *shared, size_t job, int worker) {
+    (void)worker;
+    const Welder *welder = shared;
+    const WeldRange *range = &welder->ranges[job];
+    memcpy(welder->welded->vertices + range->first, range->vertices,
+           range->count * sizeof(WeldedVertex));
+}
+
+static void join_range_indices(void *shared, size_t job, int worker) {
+    (void)worker;
+    const Welder *welder = shared;
+    size_t first = job * CORNERS_PER_WELD_JOB;
+    size_t end = LM_MIN(first + CORNERS_PER_WELD_JOB, 3 * welder->mesh->triangle_count);
+    for (size_t corner = first; corner < end; corner++) {
+        uint32_t position = corner_index(welder->mesh, corner, CORNER_POSITION);
+        welder->links[corner] += (uint32_t)welder->ranges[position / POSITIONS_PER_WELD_JOB].first;
+    }
+}
+
+static limn_result join_weld_ranges(Loader *loader, Welder *welder, size_t range_count) {
+    WeldedMesh *welded = welder->welded;
+    *welded = (WeldedMesh){.indices = welder->links};
+    for (size_t i = 0; i < range_count; i++) {
+        if (!welder->ranges[i].complete) return load_out_of_memory(loader);
+        welder->ranges[i].first = welded->vertex_count;
+        welded->vertex_count += welder->ranges[i].count;
+    }
+    welded->vertices = lm_load_allocate(loader, welded->vertex_count, sizeof(WeldedVertex));
+    if (!welded->vertices) return LIMN_ERROR_MEMORY;
+    lm_parallel_for(loader->context, range_count, join_range_vertices, welder);
+    lm_parallel_for(loader->context,
+                    divide_up(3 * welder->mesh->triangle_count, CORNERS_PER_WELD_JOB),
+                    join_range_indices, welder);
+    return LIMN_OK;
+}
+
+limn_result lm_weld_corners(Loader *loader, const CornerMesh *mesh, WeldedMesh *welded) {
+    size_t position_count = mesh->counts[CORNER_POSITION];
+    size_t range_count = divide_up(position_count, POSITIONS_PER_WELD_JOB);
+    Welder welder = {
+        .context = loader->context,
+        .mesh = mesh,
+        .welded = welded,
+        .first_corners = lm_load_allocate(loader, position_count, sizeof(uint32_t)),
+        .links = lm_load_allocate(loader, mesh->triangle_count, 3 * sizeof(uint32_t)),
+        .ranges = lm_load_allocate(loader, range_count, sizeof(WeldRange)),
+    };
+    if (!welder.first_corners || !welder.links || !welder.ranges) return LIMN_ERROR_MEMORY;
+
+    chain_corners(&welder);
+    lm_parallel_for(loader->context, range_count, weld_range, &welder);
+    limn_result result = join_weld_ranges(loader, &welder, range_count);
+    for (size_t i = 0; i < range_count; i++) lm_free(loader->context, welder.ranges[i].vertices);
+    return result;
+}
