@@ -14,6 +14,7 @@ struct limn_context {
     Heap texture_heap;
     limn_scene *scenes; // a linked list
     uint32_t last_generation;
+    uint64_t frame_number;
     atomic_uint allocations;
     char error[1024];
 };

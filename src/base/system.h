@@ -14,6 +14,13 @@ void lm_release_pages(void *pages, size_t size);
 // A monotonic clock.
 double lm_milliseconds(void);
 
+// The time since `*since`, which then becomes now.
+static inline double lap_milliseconds(double *since) {
+    double start = *since;
+    *since = lm_milliseconds();
+    return *since - start;
+}
+
 // The number of threads that can run at once, given affinity and the CPU quota.
 int lm_usable_cpus(void);
 

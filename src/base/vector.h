@@ -63,3 +63,8 @@ limn_transform lm_explicit_transform(limn_transform t);
 
 // Whether an explicit transform is finite and has the last row 0 0 0 1.
 bool lm_is_affine(const limn_transform *t);
+
+// An affine transform as kernels take it: in single precision, row by row.
+typedef struct Matrix {
+    float rows[3][4];
+} Matrix;

@@ -64,6 +64,20 @@ View lm_make_view(const limn_scene *scene, const limn_camera_desc *camera, int w
     };
 }
 
+ViewBox lm_view_box(const View *view, int x, int y, int width, int height, float front,
+                    float back) {
+    ViewBox box = {{[2] = front}, {[2] = back}};
+    double corner[2] = {x - 0.5 * view->width, y - 0.5 * view->height}, size[2] = {width, height};
+    double at_front = (view->orthographic ? 1 : front) / view->focal,
+           at_back = (view->orthographic ? 1 : back) / view->focal;
+    for (int axis = 0; axis < 2; axis++) {
+        double low = corner[axis], high = low + size[axis];
+        box.low[axis] = (float)LM_MIN(low * at_front, low * at_back);
+        box.high[axis] = (float)LM_MAX(high * at_front, high * at_back);
+    }
+    return box;
+}
+
 // How far the scene reaches from the middle of the picture along one of its axes.
 typedef struct FitSpan {
     double middle, half;

@@ -16,3 +16,16 @@ typedef struct View {
 const char *lm_camera_problem(const limn_camera_desc *camera);
 
 View lm_make_view(const limn_scene *scene, const limn_camera_desc *camera, int width, int height);
+
+static inline Vec3 view_direction(const View *view, Vec3 world) {
+    return (Vec3){vec3_dot(view->right, world), vec3_dot(view->down, world),
+                  vec3_dot(view->forward, world)};
+}
+
+// A box in view space: x right, y down, z forward.
+typedef struct ViewBox {
+    float low[3], high[3];
+} ViewBox;
+
+// The box around what a rectangle of pixels sees between two depths.
+ViewBox lm_view_box(const View *view, int x, int y, int width, int height, float front, float back);

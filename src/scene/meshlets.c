@@ -191,8 +191,12 @@ static void bound_normals(const Vec3 *normals, int count, MeshletBounds *bounds,
     bounds->cone_axis[0][lane] = (float)axis.x;
     bounds->cone_axis[1][lane] = (float)axis.y;
     bounds->cone_axis[2][lane] = (float)axis.z;
-    // The margin keeps triangles that are nearly edge on, which snapping may turn either way.
-    bounds->cone_sine[lane] = cosine > 0 ? (float)sqrt(1 - cosine * cosine) + 0.02f : 2;
+    // The slack keeps triangles that are nearly edge on, which snapping may turn either way.
+    double sine = cosine > 0 ? sqrt(1 - cosine * cosine) + 0.02 : 2;
+    Vec3 extent = {bounds->extent[0][lane], bounds->extent[1][lane], bounds->extent[2][lane]};
+    bounds->cone_sine[lane] = (float)sine;
+    bounds->cone_margin[lane] =
+        (float)(vec3_dot(vec3_abs(axis), extent) + sine * vec3_length(extent));
 }
 
 // Writes the meshlet that starts at `first`, and returns where the next one starts.

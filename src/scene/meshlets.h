@@ -25,9 +25,8 @@ typedef struct Meshlet {
 
 typedef struct MeshletBounds {
     float center[3][MESHLET_GROUP], extent[3][MESHLET_GROUP]; // a box, padded for rounding
-    // Every triangle faces away from a viewer whose unit direction to it, d, has
-    // dot(d, cone_axis) > cone_sine.
-    float cone_axis[3][MESHLET_GROUP], cone_sine[MESHLET_GROUP];
+    // Every triangle faces away from an eye at center - d if dot(d, axis) > sine |d| + margin.
+    float cone_axis[3][MESHLET_GROUP], cone_sine[MESHLET_GROUP], cone_margin[MESHLET_GROUP];
 } MeshletBounds;
 
 typedef struct PartTriangle {

@@ -9,11 +9,23 @@ static size_t stored_level_size(int width, int height) {
     return (size_t)(width + 2) * STRIP_COLUMN * (size_t)strip_count(height);
 }
 
-MipChain *lm_request_mip_chain(limn_context *context, Texture *texture, MipContent content,
-                               float cutoff) {
-    for (MipChain *chain = texture->chains; chain; chain = chain->next)
-        if (chain->content == content && chain->cutoff == cutoff) return chain;
+// A material that fades has a new cutoff in every frame, so a texture keeps only a few idle chains.
+static void evict_idle_chains(limn_context *context, Texture *texture) {
+    enum { IDLE_CHAINS_KEPT = 6 };
+    int idle_count = 0;
+    for (MipChain **link = &texture->chains, *chain; (chain = *link);) {
+        if (chain->last_frame != context->frame_number && ++idle_count > IDLE_CHAINS_KEPT) {
+            *link = chain->next;
+            lm_heap_free(&context->texture_heap, chain);
+        } else {
+            link = &chain->next;
+        }
+    }
+}
 
+static MipChain *add_mip_chain(limn_context *context, Texture *texture, MipContent content,
+                               float cutoff) {
+    evict_idle_chains(context, texture);
     int width = texture->desc.image.width, height = texture->desc.image.height;
     int32_t starts[MIP_LEVELS] = {0};
     int level_count = 32 - __builtin_clz((unsigned)LM_MAX(width, height));
@@ -31,6 +43,15 @@ MipChain *lm_request_mip_chain(limn_context *context, Texture *texture, MipConte
                         .level_count = level_count};
     memcpy(chain->level_starts, starts, sizeof starts);
     return texture->chains = chain;
+}
+
+MipChain *lm_request_mip_chain(limn_context *context, Texture *texture, MipContent content,
+                               float cutoff) {
+    MipChain *chain = texture->chains;
+    while (chain && (chain->content != content || chain->cutoff != cutoff)) chain = chain->next;
+    if (!chain) chain = add_mip_chain(context, texture, content, cutoff);
+    if (chain) chain->last_frame = context->frame_number;
+    return chain;
 }
 
 void lm_free_mip_chains(limn_context *context, Texture *texture) {

@@ -33,6 +33,7 @@ typedef struct MipChain {
     MipContent content;
     float cutoff;
     bool built;
+    uint64_t last_frame; // in which it was requested
     int width, height, level_count;
     int32_t level_starts[MIP_LEVELS]; // in texels
     _Alignas(CACHE_LINE) uint32_t texels[];

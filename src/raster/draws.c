@@ -1,0 +1,205 @@
+#include "raster/draws.h"
+
+#include "base/jobs.h"
+
+enum { DRAWS_PER_JOB = 256 };
+
+static limn_result list_draws(const limn_scene *scene, Frame *frame) {
+    size_t slot_count = scene->pools[KIND_INSTANCE].slot_count, draw_count = 0;
+    uint64_t triangle_count = 0;
+    for (size_t i = 0; i < slot_count; i++) {
+        const Instance *instance = visible_instance(scene, i);
+        if (!instance) continue;
+        const Mesh *mesh = scene_mesh(scene, instance->desc.mesh);
+        draw_count += mesh->meshlets->part_count;
+        triangle_count += mesh->desc.triangle_count;
+    }
+    if (triangle_count > LIMN_MAX_TRIANGLES)
+        return lm_fail(scene->context, LIMN_ERROR_LIMIT,
+                       "the scene shows %llu triangles, past the limit of %d",
+                       (unsigned long long)triangle_count, LIMN_MAX_TRIANGLES);
+    frame->draws = lm_arena_push(&scene->context->frame_arena, draw_count, sizeof(Draw));
+    if (!frame->draws) return fail_out_of_memory(scene->context);
+
+    int32_t number = 0;
+    for (size_t i = 0; i < slot_count; i++) {
+        const Instance *instance = visible_instance(scene, i);
+        const Mesh *mesh = instance ? scene_mesh(scene, instance->desc.mesh) : NULL;
+        for (uint32_t p = 0; mesh && p < mesh->meshlets->part_count; p++) {
+            Draw *draw = &frame->draws[frame->draw_count++];
+            draw->instance = instance;
+            draw->mesh = mesh;
+            draw->part = &mesh->meshlets->parts[p];
+            draw->first_number = number;
+            number += (int32_t)draw->part->triangle_count;
+        }
+    }
+    return LIMN_OK;
+}
+
+// Null stands for the default material.
+static const Material *draw_material(const limn_scene *scene, const Draw *draw, uint32_t *slot) {
+    const limn_mesh_desc *mesh = &draw->mesh->desc;
+    limn_material handle = draw->instance->desc.material;
+    if (!scene_material(scene, handle) && mesh->material_count)
+        handle = mesh->materials[draw->part->material_slot];
+    const Material *material = scene_material(scene, handle);
+    *slot = material ? handle.index : (uint32_t)scene->pools[KIND_MATERIAL].slot_count;
+    return material;
+}
+
+// The mesh's axes and origin in view space. Subtracting the eye in double precision keeps a scene
+// far from the origin as steady as one at it.
+typedef struct Placement {
+    Vec3 axes[3], origin;
+} Placement;
+
+static Placement place_in_view(const View *view, const limn_transform *transform) {
+    Placement placement = {
+        .origin = view_direction(view, vec3_sub(transform_column(transform, 3), view->eye))};
+    for (size_t i = 0; i < 3; i++)
+        placement.axes[i] = view_direction(view, transform_column(transform, i));
+    return placement;
+}
+
+// The greatest dot product of `normal` with a point of the part's box.
+static double part_reach(const Placement *placement, const MeshPart *part, Vec3 normal) {
+    double reach = vec3_dot(placement->origin, normal);
+    for (int i = 0; i < 3; i++) {
+        double along = vec3_dot(placement->axes[i], normal);
+        reach += along * part->center[i] + fabs(along) * part->extent[i];
+    }
+    return reach;
+}
+
+// The picture's outermost samples are half a pixel inside these planes, which covers any rounding.
+static bool is_in_view(const View *view, const Placement *placement, const MeshPart *part) {
+    double half_width = 0.5 * view->width / view->focal,
+           half_height = 0.5 * view->height / view->focal;
+    for (int side = 0; side < 4; side++) {
+        double sign = side % 2 ? -1 : 1, half = side < 2 ? half_width : half_height;
+        Vec3 inwards = {side < 2 ? sign : 0, side < 2 ? 0 : sign, view->orthographic ? 0 : half};
+        if (part_reach(placement, part, inwards) < (view->orthographic ? -half : 0)) return false;
+    }
+    return part_reach(placement, part, (Vec3){0, 0, 1}) >= 0.999 * view->near_plane &&
+           part_reach(placement, part, (Vec3){0, 0, -1}) >= -1.001 * view->far_plane;
+}
+
+static void set_matrix_column(Matrix *matrix, int column, Vec3 v) {
+    matrix->rows[0][column] = (float)v.x;
+    matrix->rows[1][column] = (float)v.y;
+    matrix->rows[2][column] = (float)v.z;
+}
+
+static void orient_draw(const View *view, const Placement *placement, Draw *draw) {
+    double scale = view->focal * SUBPIXELS;
+    for (int column = 0; column < 4; column++) {
+        Vec3 v = column < 3 ? placement->axes[column] : placement->origin;
+        set_matrix_column(&draw->to_clip, column, (Vec3){v.x * scale, v.y * scale, v.z});
+    }
+
+    // The cofactors transform normals, even for a scale of zero, and hold the inverse's rows.
+    Vec3 cofactors[3];
+    double size = 0;
+    for (int i = 0; i < 3; i++) {
+        cofactors[i] = vec3_cross(placement->axes[(i + 1) % 3], placement->axes[(i + 2) % 3]);
+        size += vec3_dot(cofactors[i], cofactors[i]);
+    }
+    double determinant = vec3_dot(placement->axes[0], cofactors[0]);
+    draw->flattened =
+        fabs(determinant) <= 1e-12 * vec3_length(placement->axes[0]) * vec3_length(cofactors[0]);
+    draw->mirrored = determinant < 0 && !draw->flattened;
+    for (int i = 0; i < 3; i++) {
+        Vec3 normal = vec3_scale(cofactors[i], (draw->mirrored ? -1 : 1) / sqrt(size));
+        if (draw->shader == LIMN_SHADER_NORMAL)
+            normal = along_axes((SceneAxes){view->right, view->down, view->forward}, normal);
+        set_matrix_column(&draw->normals_to_shader, i, normal);
+    }
+    if (draw->flattened) return;
+    Vec3 to_eye =
+        vec3_scale(view->orthographic ? (Vec3){0, 0, 1} : placement->origin, -1 / determinant);
+    Vec3 eye = {vec3_dot(cofactors[0], to_eye), vec3_dot(cofactors[1], to_eye),
+                vec3_dot(cofactors[2], to_eye)};
+    vec3_to_floats(view->orthographic ? vec3_normalize(eye) : eye, draw->eye);
+    draw->eye[3] = !view->orthographic;
+}
+
+typedef struct DrawSetup {
+    const limn_scene *scene;
+    Frame *frame;
+} DrawSetup;
+
+static limn_shader choose_shader(const Frame *frame, const Draw *draw, const Material *material) {
+    limn_shader choices[] = {frame->desc.shader, draw->instance->desc.shader,
+                             material ? material->desc.shader : LIMN_SHADER_DEFAULT};
+    for (size_t i = 0; i < LM_COUNT(choices); i++)
+        if (choices[i]) return choices[i];
+    return LIMN_SHADER_PHONG;
+}
+
+static void place_draws(void *shared, size_t index, int worker) {
+    (void)worker;
+    const DrawSetup *setup = shared;
+    const Frame *frame = setup->frame;
+    for (size_t i = index * DRAWS_PER_JOB;
+         i < LM_MIN((index + 1) * DRAWS_PER_JOB, frame->draw_count); i++) {
+        Draw *draw = &frame->draws[i];
+        Placement placement = place_in_view(&frame->view, &draw->instance->desc.transform);
+        draw->in_view = frame->desc.no_culling || is_in_view(&frame->view, &placement, draw->part);
+        if (!draw->in_view) continue;
+        uint32_t slot;
+        draw->shader = choose_shader(frame, draw, draw_material(setup->scene, draw, &slot));
+        orient_draw(&frame->view, &placement, draw);
+    }
+}
+
+// Keeps the draws in view, and gives each its material, prepared once for all who share it.
+static bool attach_materials(limn_scene *scene, Frame *frame) {
+    Arena *arena = &scene->context->frame_arena;
+    size_t slot_count = scene->pools[KIND_MATERIAL].slot_count + 1, kept = 0;
+    ShadeMaterial *(*prepared)[2] =
+        lm_arena_push(arena, slot_count, sizeof *prepared); // without and with colour
+    if (!prepared) return false;
+    memset(prepared, 0, slot_count * sizeof *prepared);
+
+    for (size_t i = 0; i < frame->draw_count; i++) {
+        Draw *draw = &frame->draws[i];
+        if (!draw->in_view) continue;
+        uint32_t slot;
+        const Material *material = draw_material(scene, draw, &slot);
+        bool wants_color = frame->desc.color.pixels && draw->shader != LIMN_SHADER_NORMAL;
+        ShadeMaterial **shade = &prepared[slot][wants_color];
+        if (!*shade) {
+            *shade = lm_arena_push(arena, 1, sizeof **shade);
+            if (!*shade ||
+                !lm_prepare_material(scene, material, frame->desc.filter, wants_color, *shade))
+                return false;
+        }
+        const limn_material_desc *desc = &(*shade)->desc;
+        bool has_mask = desc->alpha_mode == LIMN_ALPHA_MASK;
+        if (has_mask && desc->alpha < desc->alpha_cutoff) continue;
+        draw->material = *shade;
+        draw->two_sided = desc->two_sided;
+        draw->masked = has_mask && ((*shade)->alpha.chain || draw->mesh->desc.colors);
+        frame->draws[kept++] = *draw;
+    }
+    frame->draw_count = kept;
+    return true;
+}
+
+limn_result lm_collect_draws(limn_scene *scene, Frame *frame) {
+    LM_TRY(list_draws(scene, frame));
+    lm_parallel_for(scene->context, divide_up(frame->draw_count, DRAWS_PER_JOB), place_draws,
+                    &(DrawSetup){scene, frame});
+    return attach_materials(scene, frame) ? LIMN_OK : fail_out_of_memory(scene->context);
+}
+
+limn_result lm_complete_materials(limn_scene *scene, Frame *frame, uint32_t *textures_built) {
+    size_t first = 0;
+    while (first < frame->draw_count && !lm_has_unbuilt_maps(frame->draws[first].material)) first++;
+    if (first == frame->draw_count) return LIMN_OK;
+    LM_TRY(lm_build_mip_chains(scene, textures_built));
+    for (size_t i = first; i < frame->draw_count; i++)
+        lm_drop_unbuilt_maps((ShadeMaterial *)frame->draws[i].material);
+    return LIMN_OK;
+}

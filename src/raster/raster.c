@@ -1,0 +1,115 @@
+// Runs a raster frame: draws, geometry jobs, tiles.
+#include "raster/raster.h"
+
+#include "base/system.h"
+#include "raster/bins.h"
+#include "raster/draws.h"
+
+enum {
+    // A small picture gets smaller tiles, so that threads have enough to share. The choice must not
+    // depend on the thread count, since depth is rounded from each tile's corner.
+    SMALL_PICTURE_PIXELS = 256 * 256,
+    GEOMETRY_JOBS_WANTED = 128,
+    GEOMETRY_JOB_GROUPS = 64, // at most
+};
+
+static void lay_out_frame(Frame *frame) {
+    const View *view = &frame->view;
+    frame->near_plane = (float)LM_CLAMP(view->near_plane, 1e-30, 1e30);
+    frame->far_plane = view->far_plane < FLT_MAX ? (float)view->far_plane : INFINITY;
+    frame->far_nearness = view->orthographic ? -frame->far_plane : 1 / frame->far_plane;
+    frame->center_x = (view->width - 1) * (SUBPIXELS / 2);
+    frame->center_y = (view->height - 1) * (SUBPIXELS / 2);
+    // Binning numbers the columns and rows of tiles with bytes.
+    bool is_small = view->width * view->height <= SMALL_PICTURE_PIXELS &&
+                    LM_MAX(view->width, view->height) <= 256 * 32;
+    frame->tile_shift = is_small ? 5 : 6;
+    frame->tiles_across = ((view->width - 1) >> frame->tile_shift) + 1;
+    frame->tiles_down = ((view->height - 1) >> frame->tile_shift) + 1;
+}
+
+static bool prepare_workers(Frame *frame) {
+    Arena *arena = &frame->context->frame_arena;
+    frame->worker_count = limn_thread_count(frame->context);
+    frame->workers = lm_arena_push(arena, (size_t)frame->worker_count, sizeof(RasterWorker));
+    for (int i = 0; frame->workers && i < frame->worker_count; i++) {
+        RasterWorker *worker = &frame->workers[i];
+        *worker = (RasterWorker){
+            .tile = lm_arena_push(arena, 1, sizeof(Tile)),
+            .bins = lm_arena_push(arena, frame_tile_count(frame), sizeof(Bin)),
+            .tile_lights = lm_arena_push(arena, frame->lighting.count, sizeof(ShadeLight)),
+        };
+        if (!worker->tile || !worker->bins || !worker->tile_lights) return false;
+    }
+    return frame->workers != NULL;
+}
+
+static bool plan_geometry_jobs(Frame *frame) {
+    size_t group_count = 0;
+    for (size_t i = 0; i < frame->draw_count; i++)
+        group_count += divide_up(frame->draws[i].part->meshlet_count, MESHLET_GROUP);
+    size_t groups_per_job =
+        LM_CLAMP(group_count / GEOMETRY_JOBS_WANTED, 1, (size_t)GEOMETRY_JOB_GROUPS);
+    frame->geometry_jobs =
+        lm_arena_push(&frame->context->frame_arena,
+                      frame->draw_count + group_count / groups_per_job, sizeof(GeometryJob));
+    if (!frame->geometry_jobs) return false;
+
+    uint32_t step = (uint32_t)groups_per_job * MESHLET_GROUP;
+    for (uint32_t draw = 0; draw < frame->draw_count; draw++)
+        for (uint32_t first = 0, count = frame->draws[draw].part->meshlet_count; first < count;
+             first += step)
+            frame->geometry_jobs[frame->geometry_job_count++] =
+                (GeometryJob){draw, first, LM_MIN(step, count - first)};
+    return true;
+}
+
+static bool any_worker_out_of_memory(const Frame *frame) {
+    for (int i = 0; i < frame->worker_count; i++)
+        if (frame->workers[i].out_of_memory) return true;
+    return false;
+}
+
+static void gather_stats(const Frame *frame, double tiles_ms, limn_frame_stats *stats) {
+    double work_ms[LIMN_STAGE_COUNT] = {0}, total_ms = 0;
+    for (int i = 0; i < frame->worker_count; i++) {
+        const RasterWorker *worker = &frame->workers[i];
+        stats->meshlets += worker->meshlets;
+        stats->triangles += worker->triangles;
+        stats->covered_pixels += worker->covered_pixels;
+        for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++) {
+            work_ms[stage] += worker->stage_ms[stage];
+            total_ms += worker->stage_ms[stage];
+        }
+    }
+    for (int stage = 0; stage < LIMN_STAGE_COUNT && total_ms > 0; stage++)
+        stats->stage_ms[stage] += tiles_ms * work_ms[stage] / total_ms;
+    stats->draws = frame->draw_count;
+}
+
+limn_result lm_rasterize(limn_scene *scene, const limn_render_desc *desc, const View *view,
+                         const RasterKernels *kernels, bool timed, limn_frame_stats *stats) {
+    limn_context *context = scene->context;
+    double since = lm_milliseconds();
+    Frame frame = {.context = context, .desc = *desc, .view = *view, .timed = timed};
+    lay_out_frame(&frame);
+    LM_TRY(lm_collect_draws(scene, &frame));
+    if (!lm_prepare_lighting(scene, view, desc->exposure, &frame.lighting) ||
+        !prepare_workers(&frame) || !plan_geometry_jobs(&frame))
+        return fail_out_of_memory(context);
+    stats->stage_ms[LIMN_STAGE_SETUP] += lap_milliseconds(&since);
+
+    lm_parallel_for(context, frame.geometry_job_count, kernels->geometry, &frame);
+    stats->stage_ms[LIMN_STAGE_GEOMETRY] += lap_milliseconds(&since);
+
+    LM_TRY(lm_complete_materials(scene, &frame, &stats->textures_built));
+    stats->stage_ms[LIMN_STAGE_TEXTURES] += lap_milliseconds(&since);
+
+    if (any_worker_out_of_memory(&frame) || !lm_order_tiles(&frame))
+        return fail_out_of_memory(context);
+    stats->stage_ms[LIMN_STAGE_SETUP] += lap_milliseconds(&since);
+
+    lm_parallel_for(context, frame_tile_count(&frame), kernels->tile, &frame);
+    gather_stats(&frame, lap_milliseconds(&since), stats);
+    return LIMN_OK;
+}

@@ -1,0 +1,104 @@
+// The entry point of a frame: checks what the caller asked for, and hands it to a back end.
+#include "render/backend.h"
+
+static const Backend *context_backend(const limn_context *context) {
+    switch (context->simd) {
+#if defined(__x86_64__)
+    case LIMN_SIMD_AVX512: return lm_avx512_backend();
+    case LIMN_SIMD_AVX2: return lm_avx2_backend();
+#elif defined(__aarch64__)
+    case LIMN_SIMD_NEON: return lm_neon_backend();
+#endif
+    case LIMN_SIMD_PORTABLE: return lm_portable_backend();
+    default: return lm_scalar_backend();
+    }
+}
+
+const char *limn_stage_name(limn_stage stage) {
+    static const char *const names[LIMN_STAGE_COUNT] = {"meshlets", "textures", "setup", "geometry",
+                                                        "raster",   "shade",    "store"};
+    return (unsigned)stage < LIMN_STAGE_COUNT ? names[stage] : "unknown";
+}
+
+// Fills in the stride.
+static limn_result check_target(limn_context *context, const char *role, limn_image *image) {
+    if (!image->pixels) return LIMN_OK;
+    if (image->width < 1 || image->height < 1)
+        return lm_fail(context, LIMN_ERROR_ARGUMENT,
+                       "the %s image is %dx%d; both sides must be at least 1", role, image->width,
+                       image->height);
+    if (image->width > LIMN_MAX_IMAGE_SIZE || image->height > LIMN_MAX_IMAGE_SIZE)
+        return lm_fail(context, LIMN_ERROR_LIMIT,
+                       "the %s image is %dx%d, past the limit of %d pixels a side", role,
+                       image->width, image->height, LIMN_MAX_IMAGE_SIZE);
+    if (rows_overlap(image))
+        return lm_fail(context, LIMN_ERROR_ARGUMENT, "the %s image's stride is shorter than a row",
+                       role);
+    image->stride = image_stride(image);
+    return LIMN_OK;
+}
+
+static const char *render_problem(const limn_render_desc *desc) {
+    const limn_image *color = &desc->color, *depth = &desc->depth;
+    if (!color->pixels && !depth->pixels) return "a frame needs a colour image or a depth image";
+    if (color->pixels && (unsigned)color->format > LIMN_FORMAT_RGBA32F)
+        return "the colour image's format must be RGBA8, BGRA8 or RGBA32F";
+    if (depth->pixels && depth->format != LIMN_FORMAT_R32F)
+        return "the depth image's format must be R32F";
+    if (color->pixels && depth->pixels &&
+        (color->width != depth->width || color->height != depth->height))
+        return "the colour and depth images differ in size";
+    if ((unsigned)desc->shader > LIMN_SHADER_NORMAL) return "unknown shader";
+    if ((unsigned)desc->filter > LIMN_FILTER_TRILINEAR) return "unknown filter";
+    if (!(fabsf(desc->exposure) <= 100)) return "the exposure must be between -100 and 100 stops";
+    if (!is_light_color(desc->background) ||
+        !(desc->background_alpha >= 0 && desc->background_alpha <= 1))
+        return "the background must be finite and not negative, with an alpha from 0 to 1";
+    return NULL;
+}
+
+static limn_result resolve_view(limn_scene *scene, const limn_render_desc *desc, View *view) {
+    const limn_image *image = desc->color.pixels ? &desc->color : &desc->depth;
+    limn_camera_desc camera;
+    if (desc->camera)
+        camera = *desc->camera;
+    else
+        LM_TRY(limn_fit_camera(
+            scene, &(limn_fit_desc){.aspect = (double)image->width / image->height}, &camera));
+    const char *problem = lm_camera_problem(&camera);
+    if (problem) return lm_fail(scene->context, LIMN_ERROR_ARGUMENT, "camera: %s", problem);
+    *view = lm_make_view(scene, &camera, image->width, image->height);
+    return LIMN_OK;
+}
+
+static unsigned allocations_so_far(const limn_context *context) {
+    return atomic_load(&context->allocations) + context->frame_arena.system_calls +
+           context->texture_heap.system_calls;
+}
+
+limn_result limn_render(limn_scene *scene, const limn_render_desc *desc, limn_frame_stats *stats) {
+    if (!scene) return LIMN_ERROR_ARGUMENT;
+    limn_context *context = scene->context;
+    const char *problem = desc ? render_problem(desc) : "the render description is null";
+    if (problem) return lm_fail(context, LIMN_ERROR_ARGUMENT, "%s", problem);
+    limn_render_desc checked = *desc;
+    LM_TRY(check_target(context, "colour", &checked.color));
+    LM_TRY(check_target(context, "depth", &checked.depth));
+
+    limn_frame_stats counted = {0};
+    unsigned allocations = allocations_so_far(context);
+    double start = lm_milliseconds();
+    LM_TRY(lm_update_meshlets(scene, &counted.meshes_built));
+    counted.stage_ms[LIMN_STAGE_MESHLETS] = lm_milliseconds() - start;
+
+    View view;
+    LM_TRY(resolve_view(scene, &checked, &view));
+    context->frame_number++;
+    lm_arena_reset(&context->frame_arena);
+    LM_TRY(lm_rasterize(scene, &checked, &view, &context_backend(context)->raster, stats != NULL,
+                        &counted));
+    counted.total_ms = lm_milliseconds() - start;
+    counted.allocations = allocations_so_far(context) - allocations;
+    if (stats) *stats = counted;
+    return LIMN_OK;
+}

@@ -1,0 +1,31 @@
+// The scene's lights made ready for one frame, in view space: x right, y down, z forward.
+#pragma once
+
+#include "scene/camera.h"
+
+typedef struct ShadeLight {
+    float vector[3];      // a point light's position, or the unit direction to a directional one
+    float range;          // infinite where there is no limit
+    limn_color intensity; // over pi, and exposed
+    bool is_point;
+} ShadeLight;
+
+typedef struct Lighting {
+    ShadeLight *lights;
+    size_t count;
+    bool any_is_point, any_has_range;
+    float exposure;     // a factor
+    limn_color ambient; // exposed
+} Lighting;
+
+// The lights live in the frame arena. Returns false without memory.
+bool lm_prepare_lighting(const limn_scene *scene, const View *view, float exposure_stops,
+                         Lighting *lighting);
+
+// The lights that can reach into a box, copied to `room`.
+Lighting lm_lights_reaching(const Lighting *all, const ViewBox *box, ShadeLight *room);
+
+static inline limn_color scale_color(limn_color c, float s) {
+    return (limn_color){c.r * s, c.g * s, c.b * s};
+}
+static inline bool is_black(limn_color c) { return c.r == 0 && c.g == 0 && c.b == 0; }

@@ -1,0 +1,150 @@
+// Arithmetic on 16 lanes that is built from the back end's operations.
+#pragma once
+
+LM_WIDE vi vi_lane_numbers(void) {
+    static const int32_t numbers[LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vi_load(numbers);
+}
+
+// The lanes of a 4x4 block run along its rows.
+LM_WIDE vi vi_lane_columns(void) { return vi_and(vi_lane_numbers(), vi_splat(3)); }
+LM_WIDE vi vi_lane_rows(void) { return vi_shr(vi_lane_numbers(), 2); }
+
+LM_WIDE unsigned first_lanes(int count) { return count >= LANES ? ALL_LANES : (1u << count) - 1; }
+
+LM_WIDE vi vi_offset(vi a, int32_t b) { return vi_add(a, vi_splat(b)); }
+LM_WIDE vi vi_keep_bits(vi a, int32_t bits) { return vi_and(a, vi_splat(bits)); }
+LM_WIDE vi vi_clamp(vi a, vi low, vi high) { return vi_min(vi_max(a, low), high); }
+LM_WIDE vi vi_min3(const vi a[3]) { return vi_min(vi_min(a[0], a[1]), a[2]); }
+LM_WIDE vi vi_max3(const vi a[3]) { return vi_max(vi_max(a[0], a[1]), a[2]); }
+LM_WIDE vm vi_not_negative(vi a) { return vi_less(vi_splat(-1), a); }
+
+LM_WIDE vf vf_scale(vf a, float b) { return vf_mul(a, vf_splat(b)); }
+LM_WIDE vf vf_abs(vf a) { return vf_from_bits(vi_keep_bits(vf_bits(a), INT32_MAX)); }
+LM_WIDE vf vf_clamp(vf a, vf low, vf high) {
+    return vf_min(vf_max(a, low), high);
+} // NaN gives `low`
+LM_WIDE vf vf_saturate(vf a) { return vf_clamp(a, vf_splat(0), vf_splat(1)); }
+LM_WIDE vf vf_permute(vf table, vi index) {
+    return vf_from_bits(vi_permute(vf_bits(table), index));
+}
+
+// a b + c with two roundings, for whatever must be the same on every back end.
+LM_WIDE vf vf_mul_add(vf a, vf b, vf c) { return vf_add(vf_mul(a, b), c); }
+
+LM_WIDE float vf_greatest(vf a) {
+    LM_UNROLL
+    for (int step = LANES / 2; step; step /= 2)
+        a = vf_max(a, vf_permute(a, vi_xor(vi_lane_numbers(), vi_splat(step))));
+    return a.part[0][0];
+}
+
+LM_WIDE float vf_least(vf a) { return -vf_greatest(vf_neg(a)); }
+
+// The lesser of each two neighbouring lanes of `a`, followed by those of `b`.
+LM_WIDE vf vf_pairwise_min(vf a, vf b) {
+    return vf_min(vf_from_bits(vi_even(vf_bits(a), vf_bits(b))),
+                  vf_from_bits(vi_odd(vf_bits(a), vf_bits(b))));
+}
+
+// Lane i is the least lane of rows[i].
+LM_WIDE vf vf_least_of_each(const float (*rows)[LANES]) {
+    vf quarters[4];
+    LM_UNROLL
+    for (int i = 0; i < LANES; i += 4)
+        quarters[i / 4] =
+            vf_pairwise_min(vf_pairwise_min(vf_load(rows[i]), vf_load(rows[i + 1])),
+                            vf_pairwise_min(vf_load(rows[i + 2]), vf_load(rows[i + 3])));
+    return vf_pairwise_min(vf_pairwise_min(quarters[0], quarters[1]),
+                           vf_pairwise_min(quarters[2], quarters[3]));
+}
+
+// The coefficients start with the constant one.
+LM_WIDE vf vf_polynomial(vf x, const float *coefficients, int count) {
+    vf sum = vf_splat(coefficients[count - 1]);
+    LM_UNROLL
+    for (int i = count - 2; i >= 0; i--) sum = vf_fma(sum, x, vf_splat(coefficients[i]));
+    return sum;
+}
+
+// 1 / sqrt(a), to 21 bits or better.
+LM_WIDE vf vf_rsqrt(vf a) {
+    vf guess = vf_rsqrt_estimate(a);
+    return vf_mul(vf_scale(guess, -0.5f), vf_fma(vf_mul(a, guess), guess, vf_splat(-3)));
+}
+
+// For `base` from 0 to 1 and `exponent` not negative; within 0.0003 of the true power.
+LM_WIDE vf vf_pow(vf base, vf exponent) {
+    // Minimax fits of log2(1 + t) / t and of 2^t, each around 0.
+    static const float logarithm[] = {1.44222587f, -0.723644379f, 0.512739456f, -0.335700834f};
+    static const float power[] = {0.999924482f, 0.693105307f, 0.242640214f, 0.0560059243f};
+    enum { ROOT_OF_HALF = 0x3F3504F3 };
+    vi octave = vi_sar(vi_offset(vf_bits(base), -ROOT_OF_HALF), 23);
+    vf t = vf_sub(vf_from_bits(vi_sub(vf_bits(base), vi_shl(octave, 23))), vf_splat(1));
+    vf log = vf_fma(vf_polynomial(t, logarithm, LM_COUNT(logarithm)), t, vf_from_int(octave));
+    // The floor keeps later products clear of denormals, which are slow.
+    vf scaled = vf_max(vf_mul(log, exponent), vf_splat(-60));
+    vi whole = vf_round(scaled);
+    vf mantissa = vf_polynomial(vf_sub(scaled, vf_from_int(whole)), power, LM_COUNT(power));
+    return vf_from_bits(vi_add(vf_bits(mantissa), vi_shl(whole, 23)));
+}
+
+// Sixteen vectors in space, or sixteen colours.
+typedef struct {
+    vf x, y, z;
+} v3;
+
+LM_WIDE v3 v3_splat(const float v[3]) {
+    return (v3){vf_splat(v[0]), vf_splat(v[1]), vf_splat(v[2])};
+}
+LM_WIDE v3 v3_from_color(limn_color c) { return (v3){vf_splat(c.r), vf_splat(c.g), vf_splat(c.b)}; }
+LM_WIDE v3 v3_add(v3 a, v3 b) { return (v3){vf_add(a.x, b.x), vf_add(a.y, b.y), vf_add(a.z, b.z)}; }
+LM_WIDE v3 v3_sub(v3 a, v3 b) { return (v3){vf_sub(a.x, b.x), vf_sub(a.y, b.y), vf_sub(a.z, b.z)}; }
+LM_WIDE v3 v3_mul(v3 a, v3 b) { return (v3){vf_mul(a.x, b.x), vf_mul(a.y, b.y), vf_mul(a.z, b.z)}; }
+LM_WIDE v3 v3_scale(v3 a, vf s) { return (v3){vf_mul(a.x, s), vf_mul(a.y, s), vf_mul(a.z, s)}; }
+LM_WIDE v3 v3_abs(v3 a) { return (v3){vf_abs(a.x), vf_abs(a.y), vf_abs(a.z)}; }
+LM_WIDE v3 v3_fma(v3 a, v3 b, v3 c) {
+    return (v3){vf_fma(a.x, b.x, c.x), vf_fma(a.y, b.y, c.y), vf_fma(a.z, b.z, c.z)};
+}
+LM_WIDE v3 v3_add_scaled(v3 a, v3 b, vf s) { return v3_fma(b, (v3){s, s, s}, a); }
+LM_WIDE vf v3_dot(v3 a, v3 b) { return vf_fma(a.x, b.x, vf_fma(a.y, b.y, vf_mul(a.z, b.z))); }
+LM_WIDE vf v3_dot_unfused(v3 a, v3 b) {
+    return vf_mul_add(a.x, b.x, vf_mul_add(a.y, b.y, vf_mul(a.z, b.z)));
+}
+
+LM_WIDE v3 v3_load(const float (*rows)[LANES]) {
+    return (v3){vf_load(rows[0]), vf_load(rows[1]), vf_load(rows[2])};
+}
+
+LM_WIDE v3 v3_select(vm mask, v3 yes, v3 no) {
+    return (v3){vf_select(mask, yes.x, no.x), vf_select(mask, yes.y, no.y),
+                vf_select(mask, yes.z, no.z)};
+}
+
+LM_WIDE v3 v3_permute(const v3 *table, vi index) {
+    return (v3){vf_permute(table->x, index), vf_permute(table->y, index),
+                vf_permute(table->z, index)};
+}
+
+// Unfused.
+LM_WIDE v3 v3_cross(v3 a, v3 b) {
+    return (v3){vf_sub(vf_mul(a.y, b.z), vf_mul(a.z, b.y)),
+                vf_sub(vf_mul(a.z, b.x), vf_mul(a.x, b.z)),
+                vf_sub(vf_mul(a.x, b.y), vf_mul(a.y, b.x))};
+}
+
+// A zero vector stays zero.
+LM_WIDE v3 v3_normalize(v3 a) {
+    return v3_scale(a, vf_rsqrt(vf_max(v3_dot(a, a), vf_splat(1e-36f))));
+}
+
+// Unfused.
+LM_WIDE v3 v3_transform_direction(const Matrix *m, v3 v) {
+    return (v3){v3_dot_unfused(v3_splat(m->rows[0]), v), v3_dot_unfused(v3_splat(m->rows[1]), v),
+                v3_dot_unfused(v3_splat(m->rows[2]), v)};
+}
+
+LM_WIDE v3 v3_transform_point(const Matrix *m, v3 p) {
+    v3 translation = {vf_splat(m->rows[0][3]), vf_splat(m->rows[1][3]), vf_splat(m->rows[2][3])};
+    return v3_add(v3_transform_direction(m, p), translation);
+}
