@@ -98,27 +98,28 @@ static Series *find_series(Timings *timings, const Configuration *configuration)
 }
 
 static Status read_rows(Timings *timings, const char *path, FILE *csv) {
-    size_t number = 0;
+    size_t number = 0, frames = 0;
     for (Line line; fgets(line.text, sizeof line.text, csv);) {
         line.text[strcspn(line.text, "\r\n")] = '\0';
         if (++number == 1 && strcmp(line.text, csv_header().text) != 0)
-            return FAILURE("%s:1: not the header that 'limn bench --csv' writes", path);
+            return FAILURE("%s: line 1: not the header that 'limn bench --csv' writes", path);
         if (number == 1 || !line.text[0]) continue;
 
         Configuration configuration;
         Sample sample;
         if (!parse_row(line.text, &configuration, &sample))
-            return FAILURE("%s:%zu: expected a back end and %d counts and times", path, number,
-                           COLUMN_COUNT);
+            return FAILURE("%s: line %zu: expected a back end and %d counts and times", path,
+                           number, COLUMN_COUNT);
         Series *series = find_series(timings, &configuration);
         if (!series)
-            return FAILURE(
-                "%s:%zu: a third combination of back end, threads and size; two can be compared",
-                path, number);
+            return FAILURE("%s: line %zu: a third combination of back end, threads and size; two "
+                           "can be compared",
+                           path, number);
         TRY(add_sample(series, &sample));
+        frames++;
     }
     if (ferror(csv)) return FAILURE("%s: cannot read: %s", path, strerror(errno));
-    return number > 1 && timings->count ? STATUS_DONE : FAILURE("%s: holds no frames", path);
+    return frames ? STATUS_DONE : FAILURE("%s: holds no frames", path);
 }
 
 Status read_timings(Timings *timings, const char *path) {
