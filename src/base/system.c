@@ -1,10 +1,10 @@
 #include "base/system.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -71,8 +71,12 @@ int lm_cgroup_cpus(const char *root, const char *group) {
 int lm_usable_cpus(void) {
     int cpus = (int)sysconf(_SC_NPROCESSORS_ONLN);
 #ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cpus = CPU_COUNT(&allowed);
+    // The library's wrapper needs _GNU_SOURCE, which a single header cannot count on.
+    uint64_t allowed[64] = {0};
+    if (syscall(SYS_sched_getaffinity, 0, sizeof allowed, allowed) > 0) {
+        cpus = 0;
+        for (size_t i = 0; i < LM_COUNT(allowed); i++) cpus += __builtin_popcountll(allowed[i]);
+    }
 
     static const struct {
         const char *line_key, *root;

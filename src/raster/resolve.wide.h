@@ -222,7 +222,7 @@ LM_WIDE int claim_pixels(const Tile *tile, const Draw *draw, BlockShare *waiting
     return left;
 }
 
-LM_WIDE vm covered_pixels(const Tile *tile, size_t block) {
+LM_WIDE vm block_coverage(const Tile *tile, size_t block) {
     return vi_less(vi_load(tile->ids[block]), vi_splat(ID_NOTHING));
 }
 
@@ -249,7 +249,7 @@ static void shade_tile(const Frame *frame, RasterWorker *worker) {
     for (int row = 0; row < block_rows(tile); row++)
         for (int block = row * TILE_BLOCKS_ACROSS, end = block + block_columns(tile); block < end;
              block++) {
-            unsigned lanes = vm_bits(covered_pixels(tile, (size_t)block));
+            unsigned lanes = vm_bits(block_coverage(tile, (size_t)block));
             waiting[waiting_count] = (BlockShare){(uint16_t)block, (uint16_t)lanes};
             waiting_count += lanes != 0;
         }

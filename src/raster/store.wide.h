@@ -85,7 +85,7 @@ LM_WIDE unsigned read_coverage(const Tile *tile, bool was_drawn, Strip *strip) {
         if (!was_drawn) continue;
         vm in_picture =
             vm_and(in_rows, vi_less(vi_lane_columns(), vi_splat(tile->width - strip->x - 4 * i)));
-        strip->covered[i] = vm_and(in_picture, covered_pixels(tile, strip->first_block + i));
+        strip->covered[i] = vm_and(in_picture, block_coverage(tile, strip->first_block + i));
         bits = bits << LANES | vm_bits(strip->covered[i]);
     }
     strip->is_empty = !bits;

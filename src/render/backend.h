@@ -12,8 +12,11 @@ typedef struct Backend {
     RasterKernels raster;
 } Backend;
 
+#if defined(__x86_64__)
 const Backend *lm_avx512_backend(void);
 const Backend *lm_avx2_backend(void);
+#elif defined(__aarch64__)
 const Backend *lm_neon_backend(void);
+#endif
 const Backend *lm_portable_backend(void);
 const Backend *lm_scalar_backend(void);

@@ -1,0 +1,35 @@
+# A short front to CMake. `make` builds build/limn; the other targets install what they need first.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CONFIGURE = cmake -S . -B build --log-level=WARNING
+BUILD = cmake --build build --parallel $(JOBS)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test bench single packages clean
+
+all: packages
+	$(CONFIGURE)
+	$(BUILD) --target limn_cli
+
+demo: all
+	build/limn render --quiet -o build/room.png
+	@echo "The picture is $(CURDIR)/build/room.png"
+
+test: packages
+	$(CONFIGURE) -DLIMN_TESTS=ON
+	$(BUILD)
+	ctest --test-dir build --parallel $(JOBS) --output-on-failure
+
+bench: packages
+	tools/install-packages python3-numpy python3-pil
+	$(CONFIGURE) -DLIMN_BENCHMARKS=ON
+	$(BUILD) --target bench
+
+single:
+	python3 tools/make_single_header.py build/single/limn.h
+
+packages:
+	@tools/install-packages gcc libc6-dev cmake pkg-config libjansson-dev libspng-dev \
+		libdeflate-dev libjpeg-dev libstb-dev libcmocka-dev
+
+clean:
+	rm -rf build build-*
