@@ -269,7 +269,7 @@ static const RoomObject room_objects[] = {
 
 static const limn_light_desc room_lights[] = {
     {"key",  .intensity = {5.4f, 5.0f, 4.3f},    .position = {0, 2.05, -0.35}},
-    {"fill", .intensity = {11.0f, 11.4f, 12.4f}, .position = {0.7, 1.7, 2.4}},
+    {"fill", .intensity = {11.0f, 11.4f, 12.4f}, .position = {0.1, 1.6, 2.6}},
 };
 // clang-format on
 
