@@ -51,7 +51,7 @@ def draw_both(limn: Path, workload: Workload, folder: Path) -> tuple[Picture, Pi
     """limn's picture and llvmpipe's, of a workload with one camera."""
     color, depth = folder / "color.png", folder / "depth.pfm"
     options: list[Argument] = ["--shader", "texture", "-o", color, "--depth", depth]
-    run_limn(limn, "render", workload, *options, "--background", "#000000", "--quiet")
+    run_limn(limn, "render", workload, *options, "--background", "#000000")
     ours = read_picture(color, depth)
     run_llvmpipe(workload, *options, "--warmup", "0")
     return ours, read_picture(color, depth)

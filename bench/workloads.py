@@ -44,9 +44,8 @@ def run(*command: Argument) -> str:
 
 
 def run_limn(limn: Path, command: str, workload: Workload, *options: Argument) -> Result:
-    return dict(
-        json.loads(run(limn, command, *workload.arguments(), *PEER_LOOK, *options, "--json"))
-    )
+    arguments = [*workload.arguments(), *PEER_LOOK, *options, "--json", "--quiet"]
+    return dict(json.loads(run(limn, command, *arguments)))
 
 
 def run_llvmpipe(workload: Workload, *options: Argument) -> Result:
