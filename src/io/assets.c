@@ -75,12 +75,10 @@ static bool append_existing_name(char path[PATH_MAX], Text name) {
     return *spelling != 0;
 }
 
-static bool is_path_separator(char c) { return c == '/' || c == '\\'; }
-
 static bool follow_relative_path(char path[PATH_MAX], Text relative) {
     while (!text_is_empty(relative)) {
         Text name = {relative.at, relative.at};
-        while (name.end < relative.end && !is_path_separator(*name.end)) name.end++;
+        while (name.end < relative.end && *name.end != '/') name.end++;
         relative.at = name.end + (name.end < relative.end);
         if (text_is_empty(name)) continue;
         if (!append_existing_name(path, name)) return false;
@@ -108,18 +106,32 @@ static bool find_asset_at(const AssetFolders *folders, AssetPlace place, Text re
 static Text path_tail(Text path, int count) {
     const char *start = path.end;
     for (; start > path.at; start--)
-        if (is_path_separator(start[-1]) && --count == 0) break;
+        if (start[-1] == '/' && --count == 0) break;
     return (Text){start, path.end};
+}
+
+// A backslash is a Windows separator, unless it escapes a space. Empty if it can be no path.
+static Text portable_path(Text reference, char path[PATH_MAX]) {
+    size_t length = 0;
+    for (; !text_is_empty(reference); reference.at++) {
+        if (*reference.at == 0 || length == PATH_MAX) return (Text){path, path};
+        if (*reference.at != '\\')
+            path[length++] = *reference.at;
+        else if (text_length(reference) == 1 || reference.at[1] != ' ')
+            path[length++] = '/';
+    }
+    return (Text){path, path + length};
 }
 
 bool lm_find_asset(const AssetFolders *folders, const char *referrer, Text reference,
                    char found[PATH_MAX]) {
+    char portable[PATH_MAX];
+    reference = portable_path(reference, portable);
     if (folders->none || text_is_empty(reference)) return false;
-    if (memchr(reference.at, 0, text_length(reference))) return false;
 
     Text model = text_from_string(folders->model);
     Text beside = referrer ? folder_of_path(referrer) : model;
-    Text start = is_path_separator(*reference.at) ? text_from_string("/") : beside;
+    Text start = *reference.at == '/' ? text_from_string("/") : beside;
     if (find_asset_at(folders, (AssetPlace){start, ""}, reference, found)) return true;
 
     // The model has moved since it was written: look for the end of the path where files end up.

@@ -12,13 +12,14 @@ enum { LARGEST_CREASED_FAN = 64 };
 
 // The common case: all corners share one normal.
 static bool smooth_whole_fan(FanCorner *fan, size_t count) {
+    if (fan[0].smoothing == LM_SMOOTH_NEVER) return false;
     Vec3 sum = {0};
     for (size_t i = 0; i < count; i++) {
         if (fan[i].smoothing != fan[0].smoothing) return false;
         sum = vec3_add_scaled(sum, fan[i].facing, fan[i].angle);
     }
-    Vec3 normal = fan[0].smoothing == LM_SMOOTH_NEVER ? (Vec3){0} : vec3_normalize(sum);
-    double least = fan[0].smoothing == LM_SMOOTH_BY_ANGLE ? LM_HALF_CREASE_COSINE : 0;
+    Vec3 normal = vec3_normalize(sum);
+    double least = fan[0].smoothing == LM_SMOOTH_BY_ANGLE ? LM_HALF_CREASE_COSINE : DBL_MIN;
     for (size_t i = 0; i < count; i++) {
         if (fan[i].angle > 0 && vec3_dot(normal, fan[i].facing) < least) return false;
         vec3_to_floats(normal, fan[i].normal);

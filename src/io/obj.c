@@ -147,75 +147,83 @@ static inline uint32_t renumber_item(Renumbering *list, uint32_t item) {
     return list->numbers[item] = list->count++;
 }
 
-static limn_result gather_obj_triangles(ObjReader *reader, const ObjPart *part,
+static limn_result gather_obj_materials(ObjReader *reader, const ObjPart *part,
                                         limn_mesh_desc *desc) {
-    Loader *loader = reader->loader;
-    size_t count = part->triangle_count;
-    uint32_t *indices = lm_load_allocate(loader, count, 3 * sizeof(uint32_t));
-    uint32_t *source_faces = lm_load_allocate(loader, count, sizeof(uint32_t));
-    uint32_t *face_materials = lm_load_allocate(loader, count, sizeof(uint32_t));
-    limn_material *materials = lm_load_allocate(loader, part->run_count, sizeof(limn_material));
-    if (!indices || !source_faces || !face_materials || !materials) return LIMN_ERROR_MEMORY;
+    limn_material *materials = lm_load_allocate(reader->loader, part->run_count, sizeof *materials);
+    if (!materials) return LIMN_ERROR_MEMORY;
+    Renumbering slots = reader->materials;
+    for (uint32_t r = part->first_run; r != LM_NO_INDEX; r = reader->runs[r].next)
+        materials[renumber_item(&slots, reader->runs[r].material_index)] = reader->runs[r].material;
+    desc->materials = materials;
+    desc->material_count = slots.count;
+    if (slots.count == 1) return LIMN_OK;
 
-    Renumbering vertices = reader->vertices, slots = reader->materials;
-    size_t done = 0;
-    for (uint32_t r = part->first_run; r != LM_NO_INDEX; r = reader->runs[r].next) {
-        ObjRun run = reader->runs[r];
-        const uint32_t *welded = &reader->welded.indices[3 * run.first];
-        for (size_t i = 0; i < 3 * run.count; i++)
-            indices[3 * done + i] = renumber_item(&vertices, welded[i]);
-        memcpy(&source_faces[done], &reader->content.source_faces[run.first],
-               run.count * sizeof(uint32_t));
-        uint32_t slot = renumber_item(&slots, run.material_index);
-        materials[slot] = run.material;
-        for (size_t i = 0; i < run.count; i++) face_materials[done + i] = slot;
-        done += run.count;
-    }
-    *desc = (limn_mesh_desc){.vertex_count = vertices.count,
-                             .triangle_count = count,
-                             .indices = indices,
-                             .source_faces = source_faces,
-                             .material_count = slots.count,
-                             .materials = materials,
-                             .face_materials = face_materials};
+    uint32_t *faces = lm_load_allocate(reader->loader, part->triangle_count, sizeof *faces);
+    if (!faces) return LIMN_ERROR_MEMORY;
+    desc->face_materials = faces;
+    for (uint32_t r = part->first_run; r != LM_NO_INDEX; r = reader->runs[r].next)
+        for (size_t i = 0; i < reader->runs[r].count; i++)
+            *faces++ = slots.numbers[reader->runs[r].material_index];
     return LIMN_OK;
 }
 
-// Of the listed vertices, or of the first `count` if there is no list.
-static PointBounds obj_vertex_bounds(const ObjReader *reader, const uint32_t *list, size_t count) {
-    PointBounds bounds = empty_point_bounds();
-    for (size_t i = 0; i < count; i++) {
-        uint32_t position = reader->welded.vertices[list ? list[i] : i].position;
-        grow_point_bounds(&bounds, reader->content.mesh.positions[position]);
+// Cuts one part out of the file's mesh, with its own vertices.
+static limn_result extract_obj_part(ObjReader *reader, const ObjPart *part, WeldedMesh *mesh,
+                                    limn_mesh_desc *desc) {
+    Loader *loader = reader->loader;
+    uint32_t *indices = lm_load_allocate(loader, part->triangle_count, 3 * sizeof *indices);
+    uint32_t *source_faces = lm_load_allocate(loader, part->triangle_count, sizeof *source_faces);
+    if (!indices || !source_faces) return LIMN_ERROR_MEMORY;
+    mesh->indices = indices;
+    desc->source_faces = source_faces;
+
+    Renumbering used = reader->vertices;
+    for (uint32_t r = part->first_run; r != LM_NO_INDEX; r = reader->runs[r].next) {
+        ObjRun run = reader->runs[r];
+        for (size_t i = 3 * run.first; i < 3 * (run.first + run.count); i++)
+            *indices++ = renumber_item(&used, reader->welded.indices[i]);
+        memcpy(source_faces, &reader->content.source_faces[run.first],
+               run.count * sizeof(uint32_t));
+        source_faces += run.count;
     }
+    mesh->vertex_count = used.count;
+    mesh->vertices = lm_load_allocate(loader, used.count, sizeof(WeldedVertex));
+    if (!mesh->vertices) return LIMN_ERROR_MEMORY;
+    for (size_t i = 0; i < used.count; i++)
+        mesh->vertices[i] = reader->welded.vertices[used.items[i]];
+    return LIMN_OK;
+}
+
+static PointBounds obj_mesh_bounds(const ObjReader *reader, const WeldedMesh *mesh) {
+    PointBounds bounds = empty_point_bounds();
+    for (size_t i = 0; i < mesh->vertex_count; i++)
+        grow_point_bounds(&bounds, reader->content.mesh.positions[mesh->vertices[i].position]);
     return bounds;
 }
 
-static limn_result gather_obj_vertices(ObjReader *reader, Vec3 origin, limn_mesh_desc *desc) {
+static limn_result describe_obj_vertices(ObjReader *reader, const WeldedMesh *mesh, Vec3 origin,
+                                         limn_mesh_desc *desc) {
     Loader *loader = reader->loader;
     const ObjContent *content = &reader->content;
-    size_t count = desc->vertex_count;
+    size_t count = mesh->vertex_count;
     float *positions = lm_load_allocate(loader, count, 3 * sizeof(float));
-    float *normals = lm_load_allocate(loader, count, 3 * sizeof(float));
-    float *uvs =
-        content->mesh.counts[CORNER_UV] ? lm_load_allocate(loader, count, 2 * sizeof(float)) : NULL;
     float *colors = content->colors ? lm_load_allocate(loader, count, 4 * sizeof(float)) : NULL;
     LM_TRY(loader->status);
 
     for (size_t i = 0; i < count; i++) {
-        const WeldedVertex *vertex = &reader->welded.vertices[reader->vertices.items[i]];
-        size_t position = vertex->position;
+        size_t position = mesh->vertices[i].position;
         vec3_to_floats(vec3_sub(content->mesh.positions[position], origin), &positions[3 * i]);
-        memcpy(&normals[3 * i], vertex->normal, sizeof vertex->normal);
-        if (uvs) memcpy(&uvs[2 * i], vertex->uv, sizeof vertex->uv);
         if (!colors) continue;
         memcpy(&colors[4 * i], &content->colors[3 * position], 3 * sizeof(float));
         colors[4 * i + 3] = 1;
     }
+    desc->vertex_count = count;
+    desc->indices = mesh->indices;
     desc->positions = positions;
-    desc->normals = normals;
-    desc->uvs = uvs;
     desc->colors = colors;
+    desc->normals = mesh->vertices->normal;
+    desc->uvs = content->mesh.counts[CORNER_UV] ? mesh->vertices->uv : NULL;
+    desc->strides.normals = desc->strides.uvs = sizeof(WeldedVertex);
     return LIMN_OK;
 }
 
@@ -234,12 +242,18 @@ static Text obj_part_name(const ObjReader *reader, uint32_t index) {
 static limn_result add_obj_part(ObjReader *reader, uint32_t index) {
     Loader *loader = reader->loader;
     size_t block_count = loader->block_count;
-    limn_mesh_desc desc;
-    LM_TRY(gather_obj_triangles(reader, &reader->parts[index], &desc));
-    PointBounds bounds = obj_vertex_bounds(reader, reader->vertices.items, desc.vertex_count);
-    Vec3 origin = mesh_origin(bounds, reader->origin);
-    LM_TRY(gather_obj_vertices(reader, origin, &desc));
-    desc.name = lm_load_string(loader, obj_part_name(reader, index));
+    const ObjPart *part = &reader->parts[index];
+    limn_mesh_desc desc = {.name = lm_load_string(loader, obj_part_name(reader, index)),
+                           .triangle_count = part->triangle_count,
+                           .source_faces = reader->content.source_faces};
+    WeldedMesh welded = reader->welded;
+    Vec3 origin = reader->origin;
+    if (reader->part_count > 1) {
+        LM_TRY(extract_obj_part(reader, part, &welded, &desc));
+        origin = mesh_origin(obj_mesh_bounds(reader, &welded), origin);
+    }
+    LM_TRY(gather_obj_materials(reader, part, &desc));
+    LM_TRY(describe_obj_vertices(reader, &welded, origin, &desc));
 
     limn_mesh mesh;
     LM_TRY(lm_load_mesh(loader, &desc, &mesh));
@@ -253,8 +267,9 @@ static limn_result add_obj_parts(ObjReader *reader) {
     LM_TRY(follow_obj_statements(reader));
     // The whole file at once, since a smooth surface may run across several groups.
     LM_TRY(lm_weld_corners(loader, &reader->content.mesh, &reader->welded));
-    reader->origin = file_origin(obj_vertex_bounds(reader, NULL, reader->welded.vertex_count));
-    reader->vertices = start_renumbering(loader, reader->welded.vertex_count);
+    reader->origin = file_origin(obj_mesh_bounds(reader, &reader->welded));
+    if (reader->part_count > 1)
+        reader->vertices = start_renumbering(loader, reader->welded.vertex_count);
     reader->materials = start_renumbering(loader, reader->catalog.entry_count);
     LM_TRY(loader->status);
     for (uint32_t i = 0; i < reader->part_count; i++) LM_TRY(add_obj_part(reader, i));

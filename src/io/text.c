@@ -124,6 +124,7 @@ static bool take_finite_number(Text *text, double *value) {
 
 // The spellings of glibc and of Microsoft's C library.
 static bool take_non_finite_number(Text *text, double *value) {
+    if (text_at_word_end(*text)) return false;
     Text word = text_take_word(text);
     bool infinite = lm_text_is(word, "inf") || lm_text_is(word, "infinity");
     *value = infinite ? INFINITY : NAN;

@@ -1,5 +1,5 @@
-// The corners at each position are chained into a list. Generating normals and finding equal
-// vertices then both look at one short list at a time, which needs no hashing and runs in parallel.
+// Corners are sorted by position. Generating normals and finding equal vertices then both look at
+// one short list at a time, which needs no hashing and runs in parallel.
 #include "io/weld.h"
 
 #include "base/jobs.h"
@@ -7,6 +7,7 @@
 enum {
     POSITIONS_PER_WELD_JOB = 4096,
     CORNERS_PER_WELD_JOB = 65536,
+    WELD_PREFETCH_DISTANCE = 32,
     WELD_SEARCH_LENGTH = 32, // missing an equal vertex further back costs only a duplicate
 };
 
@@ -21,9 +22,8 @@ typedef struct Welder {
     limn_context *context;
     const CornerMesh *mesh;
     WeldedMesh *welded;
-    uint32_t *first_corners; // for each position
-    // For each corner: the next at its position, then its vertex within the range, then its vertex.
-    uint32_t *links;
+    uint32_t *sorted; // corner numbers
+    uint32_t *starts; // where each position's begin in `sorted`
     WeldRange *ranges;
 } Welder;
 
@@ -37,35 +37,43 @@ static Vec3 corner_position(const CornerMesh *mesh, size_t corner) {
 }
 
 // Null if the file gives none, or one without a direction.
-static const float *given_corner_normal(const CornerMesh *mesh, size_t corner) {
+static inline const float *given_corner_normal(const CornerMesh *mesh, size_t corner) {
     uint32_t index = corner_index(mesh, corner, CORNER_NORMAL);
     if (index == LM_NO_INDEX) return NULL;
     const float *normal = &mesh->normals[3 * (size_t)index];
     return fabsf(normal[0]) + fabsf(normal[1]) + fabsf(normal[2]) > 0 ? normal : NULL;
 }
 
-static void chain_corners(Welder *welder) {
+// A counting sort. `starts` begins as zeros.
+static void sort_corners(Welder *welder) {
     const uint32_t *corners = welder->mesh->corners;
-    uint32_t *first_corners = welder->first_corners, *links = welder->links;
-    size_t width = welder->mesh->corner_width;
-    memset(first_corners, 0xff, welder->mesh->counts[CORNER_POSITION] * sizeof(uint32_t));
-    for (size_t corner = 3 * welder->mesh->triangle_count; corner-- > 0;) {
-        uint32_t *first = &first_corners[corners[corner * width]];
-        links[corner] = *first;
-        *first = (uint32_t)corner;
-    }
+    uint32_t *starts = welder->starts, *sorted = welder->sorted;
+    size_t width = welder->mesh->corner_width, count = 3 * welder->mesh->triangle_count;
+    for (size_t corner = 0; corner < count; corner++) starts[corners[corner * width]]++;
+    for (size_t i = 0; i < welder->mesh->counts[CORNER_POSITION]; i++) starts[i + 1] += starts[i];
+    for (size_t corner = count; corner-- > 0;)
+        sorted[--starts[corners[corner * width]]] = (uint32_t)corner;
+    memset(&sorted[count], 0, WELD_PREFETCH_DISTANCE * sizeof *sorted);
 }
 
-static void generate_fan_normals(const Welder *welder, uint32_t position, FanCorner *fan) {
-    const CornerMesh *mesh = welder->mesh;
-    size_t count = 0;
-    for (uint32_t c = welder->first_corners[position]; c != LM_NO_INDEX; c = welder->links[c]) {
-        static const uint8_t following[] = {1, 2, 0, 1};
-        uint32_t triangle = c / 3, place = c % 3;
-        fan[count++] = fan_corner(mesh->positions[position],
-                                  corner_position(mesh, 3 * triangle + following[place]),
-                                  corner_position(mesh, 3 * triangle + following[place + 1]),
-                                  mesh->smoothing ? mesh->smoothing[triangle] : LM_SMOOTH_BY_ANGLE);
+// Scans list their faces in no useful order. So a corner is fetched well ahead, and the positions
+// that it leads to halfway there.
+static inline void prefetch_corner(const CornerMesh *mesh, const uint32_t *sorted) {
+    __builtin_prefetch(&mesh->corners[sorted[WELD_PREFETCH_DISTANCE] * mesh->corner_width]);
+    size_t triangle = sorted[WELD_PREFETCH_DISTANCE / 2] / 3;
+    for (size_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++)
+        __builtin_prefetch(&mesh->positions[mesh->corners[corner * mesh->corner_width]]);
+}
+
+static void generate_fan_normals(const CornerMesh *mesh, Vec3 position, const uint32_t *corners,
+                                 size_t count, FanCorner *fan) {
+    static const uint8_t following[] = {1, 2, 0, 1};
+    for (size_t i = 0; i < count; i++) {
+        size_t triangle = corners[i] / 3, place = corners[i] % 3;
+        measure_fan_corner(&fan[i], position,
+                           corner_position(mesh, 3 * triangle + following[place]),
+                           corner_position(mesh, 3 * triangle + following[place + 1]));
+        fan[i].smoothing = mesh->smoothing ? mesh->smoothing[triangle] : LM_SMOOTH_BY_ANGLE;
     }
     lm_smooth_fan(fan, count);
 }
@@ -90,31 +98,31 @@ typedef struct FanBuffer {
     size_t capacity;
 } FanBuffer;
 
+// Numbers the vertices within the range.
 static bool weld_position(const Welder *welder, uint32_t position, FanBuffer *fan,
                           WeldRange *range) {
     const CornerMesh *mesh = welder->mesh;
-    size_t count = 0;
-    bool lacks_normal = false;
-    for (uint32_t c = welder->first_corners[position]; c != LM_NO_INDEX; c = welder->links[c]) {
-        lacks_normal |= !given_corner_normal(mesh, c);
-        count++;
-    }
+    const uint32_t *corners = &welder->sorted[welder->starts[position]];
+    size_t count = welder->starts[position + 1] - welder->starts[position];
     if (!lm_reserve(welder->context, &fan->corners, &fan->capacity, count, sizeof(FanCorner)) ||
         !lm_reserve(welder->context, &range->vertices, &range->capacity,
                     LM_MAX(range->count + count, POSITIONS_PER_WELD_JOB), sizeof(WeldedVertex)))
         return false;
-    if (lacks_normal) generate_fan_normals(welder, position, fan->corners);
 
     static const float no_uv[2];
     size_t first_vertex = range->count;
-    uint32_t corner = welder->first_corners[position];
+    bool generated = false;
     for (size_t i = 0; i < count; i++) {
-        uint32_t uv = corner_index(mesh, corner, CORNER_UV), next = welder->links[corner];
-        const float *normal = given_corner_normal(mesh, corner);
-        welder->links[corner] = find_or_add_vertex(
+        prefetch_corner(mesh, &corners[i]);
+        const float *normal = given_corner_normal(mesh, corners[i]);
+        if (!normal && !generated) {
+            generate_fan_normals(mesh, mesh->positions[position], corners, count, fan->corners);
+            generated = true;
+        }
+        uint32_t uv = corner_index(mesh, corners[i], CORNER_UV);
+        welder->welded->indices[corners[i]] = find_or_add_vertex(
             range, first_vertex, position, uv == LM_NO_INDEX ? no_uv : &mesh->uvs[2 * (size_t)uv],
             normal ? normal : fan->corners[i].normal);
-        corner = next;
     }
     return true;
 }
@@ -147,13 +155,13 @@ static void join_range_indices(void *shared, size_t job, int worker) {
     size_t end = LM_MIN(first + CORNERS_PER_WELD_JOB, 3 * welder->mesh->triangle_count);
     for (size_t corner = first; corner < end; corner++) {
         uint32_t position = corner_index(welder->mesh, corner, CORNER_POSITION);
-        welder->links[corner] += (uint32_t)welder->ranges[position / POSITIONS_PER_WELD_JOB].first;
+        welder->welded->indices[corner] +=
+            (uint32_t)welder->ranges[position / POSITIONS_PER_WELD_JOB].first;
     }
 }
 
 static limn_result join_weld_ranges(Loader *loader, Welder *welder, size_t range_count) {
     WeldedMesh *welded = welder->welded;
-    *welded = (WeldedMesh){.indices = welder->links};
     for (size_t i = 0; i < range_count; i++) {
         if (!welder->ranges[i].complete) return load_out_of_memory(loader);
         welder->ranges[i].first = welded->vertex_count;
@@ -171,17 +179,20 @@ static limn_result join_weld_ranges(Loader *loader, Welder *welder, size_t range
 limn_result lm_weld_corners(Loader *loader, const CornerMesh *mesh, WeldedMesh *welded) {
     size_t position_count = mesh->counts[CORNER_POSITION];
     size_t range_count = divide_up(position_count, POSITIONS_PER_WELD_JOB);
+    size_t corner_count = 3 * mesh->triangle_count;
+    *welded = (WeldedMesh){.indices = lm_load_allocate(loader, corner_count, sizeof(uint32_t))};
     Welder welder = {
         .context = loader->context,
         .mesh = mesh,
         .welded = welded,
-        .first_corners = lm_load_allocate(loader, position_count, sizeof(uint32_t)),
-        .links = lm_load_allocate(loader, mesh->triangle_count, 3 * sizeof(uint32_t)),
+        .sorted = lm_load_allocate(loader, corner_count + WELD_PREFETCH_DISTANCE, sizeof(uint32_t)),
+        .starts = lm_load_allocate_zeroed(loader, position_count + 1, sizeof(uint32_t)),
         .ranges = lm_load_allocate(loader, range_count, sizeof(WeldRange)),
     };
-    if (!welder.first_corners || !welder.links || !welder.ranges) return LIMN_ERROR_MEMORY;
+    if (!welded->indices || !welder.sorted || !welder.starts || !welder.ranges)
+        return LIMN_ERROR_MEMORY;
 
-    chain_corners(&welder);
+    sort_corners(&welder);
     lm_parallel_for(loader->context, range_count, weld_range, &welder);
     limn_result result = join_weld_ranges(loader, &welder, range_count);
     for (size_t i = 0; i < range_count; i++) lm_free(loader->context, welder.ranges[i].vertices);

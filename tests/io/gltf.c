@@ -1,0 +1,354 @@
+#include "fixture.h"
+
+// clang-format off
+static const struct {
+    float positions[4][3];
+    struct { int16_t position[3], padding; int8_t normal[4]; uint8_t color[4]; uint16_t uv[2]; } packed[3];
+    uint16_t indices[4];
+    uint8_t sparse_indices[4];
+    float sparse_value[3];
+} buffer = {
+    {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {1, 1, 0}},
+    {{{-300, 0, 0}, 0, {-128, 0, 0}, {255, 51, 0, 102}, {65535, 13107}},
+     {{7, 0, 0},    0, {0, 127, 0},  {0},               {0}},
+     {{0, 7, 0},    0, {0, 0, 127},  {0},               {0}}},
+    {3, 2, 1, 0},
+    {1, 200},
+    {5, 6, 7},
+};
+
+// A test's own members come last, and replace these.
+static const char document[] =
+    "{'asset':{'version':'2.0'}, 'buffers':[{'uri':'data.bin','byteLength':132}],"
+    "'bufferViews':[{'buffer':0,'byteLength':48},"
+    "  {'buffer':0,'byteOffset':48,'byteLength':60,'byteStride':20},"
+    "  {'buffer':0,'byteOffset':108,'byteLength':24}],"
+    "'accessors':[{'bufferView':0,'componentType':5126,'type':'VEC3','count':4},"
+    "  {'bufferView':2,'componentType':5123,'type':'SCALAR','count':3},"
+    "  {'bufferView':1,'componentType':5122,'type':'VEC3','count':3},"
+    "  {'bufferView':1,'byteOffset':8,'componentType':5120,'normalized':true,'type':'VEC3','count':3},"
+    "  {'bufferView':1,'byteOffset':12,'componentType':5121,'normalized':true,'type':'VEC4','count':3},"
+    "  {'bufferView':1,'byteOffset':16,'componentType':5123,'normalized':true,'type':'VEC2','count':3}],"
+    "'images':[{'uri':'leaf.png'}], 'textures':[{'source':0}], 'materials':[{}],"
+    "'meshes':[{'primitives':[{'attributes':{'POSITION':0},'material':0}]}], 'nodes':[{'mesh':0}]";
+// clang-format on
+
+#define MESH(primitives) "'meshes':[{'primitives':[" primitives "]}]"
+#define POSITIONS(members) "'accessors':[{'componentType':5126,'type':'VEC3'," members "}]"
+#define SPARSE(count)                                                                              \
+    "'sparse':{'count':" #count ",'indices':{'bufferView':2,'byteOffset':8,'componentType':5121}," \
+    "'values':{'bufferView':2,'byteOffset':12}}"
+
+static void write_gltf(const char *members) {
+    write_bytes("data.bin", &buffer, sizeof buffer);
+    write_pixel("leaf.png", 0x10203040);
+    write_json("model.gltf", "%s%s%s}", document, *members ? "," : "", members);
+}
+
+static void load_gltf(const char *members) {
+    write_gltf(members);
+    load("model.gltf");
+}
+
+static limn_material_desc load_material(const char *properties) {
+    char members[1024];
+    snprintf(members, sizeof members, "'materials':[{%s}]", properties);
+    load_gltf(members);
+    return material_of(NULL, 0);
+}
+
+// ---- Geometry ----------------------------------------------------------------------------------
+
+TEST(strided_and_quantized_accessors_are_converted) {
+    load_gltf("'extensionsRequired':['KHR_mesh_quantization']," MESH(
+        "{'attributes':{'POSITION':2,'NORMAL':3,'COLOR_0':4,'TEXCOORD_1':5}}"));
+    Corner corner = corner_of(NULL, 0);
+    assert_vec3(corner.position, -300, 0, 0);
+    assert_vec3(corner.normal, -1, 0, 0);
+    assert_near(corner.color[1], 0.2);
+    assert_near(corner.color[3], 0.4);
+    assert_near(corner.second_uv[1], 0.2);
+    assert_vec3(corner_of(NULL, 2).normal, 0, 0, 1);
+}
+
+TEST(sparse_values_replace_stored_ones_or_zeros) {
+    load_gltf(POSITIONS("'count':3,'bufferView':0," SPARSE(1)));
+    assert_vec3(corner_of(NULL, 1).position, 5, 6, 7);
+    assert_vec3(corner_of(NULL, 2).position, 0, 1, 0);
+    load_gltf(POSITIONS("'count':3," SPARSE(1)));
+    assert_vec3(corner_of(NULL, 1).position, 5, 6, 7);
+    assert_vec3(corner_of(NULL, 2).position, 0, 0, 0);
+}
+
+TEST(strips_and_fans_keep_their_winding) {
+    load_gltf(
+        MESH("{'attributes':{'POSITION':0},'mode':5},{'attributes':{'POSITION':0},'mode':1},"
+             "{'attributes':{'POSITION':0},'mode':0},{'attributes':{'POSITION':0},'mode':6}"));
+    limn_mesh_desc mesh = mesh_of(NULL);
+    uint32_t expected[] = {0, 1, 2, 1, 3, 2, 0, 1, 2, 0, 2, 3};
+    assert_int_equal(mesh.triangle_count, 4);
+    assert_memory_equal(mesh.indices, expected, sizeof expected);
+    assert_int_equal(mesh.vertex_count, 4);
+    assert_null(mesh.normals);
+    assert_int_equal(warning_count, 1);
+    assert_warned("meshes[0].primitives[1]: lines, points");
+}
+
+TEST(primitives_merge_into_one_mesh) {
+    load_gltf("'materials':[{'name':'paint'}], 'nodes':[{'mesh':0},{'mesh':0}]," MESH(
+        "{'attributes':{'POSITION':0},'indices':1},"
+        "{'attributes':{'POSITION':2,'NORMAL':3,'COLOR_0':4},'material':0}"));
+    assert_int_equal(scene_info().meshes, 1);
+    assert_int_equal(mesh_of("node1").vertex_count, 6);
+    Corner bare = corner_of(NULL, 0);
+    assert_vec3(bare.position, 1, 1, 0);
+    assert_vec3(bare.normal, 0, 0, 0);
+    assert_near(bare.color[2], 1);
+    assert_vec3(corner_of(NULL, 4).position, 7, 0, 0);
+    assert_string_equal(material_of(NULL, 1).name, "paint");
+    assert_rgb(material_of(NULL, 0).base_color, 1, 1, 1);
+    assert_false(material_of(NULL, 0).two_sided);
+}
+
+// ---- Scenes ------------------------------------------------------------------------------------
+
+TEST(nodes_compose_in_double_precision) {
+    load_gltf("'scene':1, 'scenes':[{'nodes':[3]},{'nodes':[1]}], 'nodes':["
+              "{'name':'leaf','mesh':0,'translation':[0.001,0,0],'rotation':[0,0,0.7071,0.7071],"
+              "'scale':[-2,1,1]},"
+              "{'children':[0,2],'matrix':[1,0,0,0, 0,1,0,0, 0,0,1,0, 5000000,0,0,1]},"
+              "{'name':'skinned','mesh':0,'skin':0,'translation':[9,9,9]}, {'mesh':0}]");
+    assert_int_equal(scene_info().instances, 2);
+    assert_vec3(corner_of("leaf", 1).position, 5000000.001, -2, 0);
+    assert_vec3(corner_of("skinned", 1).position, 1, 0, 0);
+}
+
+TEST(a_deep_hierarchy_needs_no_stack) {
+    enum { DEPTH = 100000 };
+    write_gltf("");
+    size_t size;
+    char *start = (char *)read_bytes("model.gltf", &size);
+    FILE *file = fopen("deep.gltf", "w");
+    fprintf(file, "%.*s", (int)size - 2, start);
+    for (int i = 0; i < DEPTH; i++)
+        fprintf(file, ",{\"children\":[%d],\"translation\":[1,0,0]}", i);
+    fputs("]}", file);
+    fclose(file);
+    free(start);
+    load("deep.gltf");
+    assert_vec3(corner_of(NULL, 0).position, DEPTH, 0, 0);
+}
+
+TEST(cameras_follow_their_nodes) {
+    load_gltf(
+        "'cameras':[{'name':'lens','type':'perspective','perspective':{'yfov':0.5,'znear':0.1}},"
+        "{'type':'orthographic','orthographic':{'xmag':1,'ymag':3,'znear':0,'zfar':50}},"
+        "{'type':'perspective','perspective':{'yfov':0,'znear':1}}],"
+        "'nodes':[{'camera':0,'translation':[1,2,3],'rotation':[0,1,0,1],'scale':[5,5,5]},"
+        "{'camera':1},{'camera':2},{'mesh':0}]");
+    limn_camera_desc camera;
+    assert_int_equal(limn_get_camera(scene, limn_find_camera(scene, "lens"), &camera), LIMN_OK);
+    assert_vec3(camera.eye, 1, 2, 3);
+    assert_vec3(camera.target, 0, 2, 3);
+    assert_vec3(camera.up, 0, 1, 0);
+    assert_near(camera.fov, 28.647890);
+    assert_near(camera.near_plane, 0.1);
+    assert_int_equal(limn_get_camera(scene, limn_find_camera(scene, "camera1"), &camera), LIMN_OK);
+    assert_near(camera.ortho_height, 6);
+    assert_near(camera.far_plane, 50);
+    assert_warned("cameras[2]");
+}
+
+// ---- Materials ---------------------------------------------------------------------------------
+
+TEST(maps_take_their_sampler_and_transform) {
+    load_gltf("'samplers':[{'magFilter':9728,'wrapS':33071,'wrapT':33648},{'minFilter':9985}],"
+              "'textures':[{'source':0,'sampler':0},{'source':0,'sampler':1}],"
+              "'materials':[{'doubleSided':true,'emissiveFactor':[1,0.5,0],"
+              "'emissiveTexture':{'index':1},"
+              "'extensions':{'KHR_materials_emissive_strength':{'emissiveStrength':4}},"
+              "'pbrMetallicRoughness':{'baseColorTexture':{'index':0,'extensions':"
+              "{'KHR_texture_transform':{'offset':[5,6],'scale':[2,3],'rotation':1.570796327,"
+              "'texCoord':1}}}}}]");
+    limn_material_desc material = material_of(NULL, 0);
+    limn_map map = material.base_color_map;
+    assert_int_equal(map.filter, LIMN_FILTER_NEAREST);
+    assert_int_equal(map.wrap_u, LIMN_WRAP_CLAMP);
+    assert_int_equal(map.wrap_v, LIMN_WRAP_MIRROR);
+    assert_int_equal(map.uv_set, 1);
+    float expected[] = {0, 3, 5, -2, 0, 6};
+    for (int i = 0; i < 6; i++) assert_near(map.transform[i], expected[i]);
+    assert_int_equal(material.emission_map.filter, LIMN_FILTER_BILINEAR);
+    assert_rgb(material.emission, 4, 2, 0);
+    assert_true(material.two_sided);
+    assert_int_equal(scene_info().textures, 1);
+}
+
+#define LEAF_MAP "'pbrMetallicRoughness':{'baseColorTexture':{'index':0}}"
+#define ALPHA(value) "'pbrMetallicRoughness':{'baseColorFactor':[1,1,1," #value "]}"
+
+TEST(alpha_modes_are_opaque_or_a_mask) {
+    const struct {
+        const char *properties;
+        limn_alpha_mode mode;
+        int warnings;
+    } cases[] = {
+        {LEAF_MAP, LIMN_ALPHA_OPAQUE, 0},
+        {"'alphaMode':'BLEND'", LIMN_ALPHA_OPAQUE, 0},
+        {"'alphaMode':'BLEND'," ALPHA(0.3), LIMN_ALPHA_OPAQUE, 1},
+        {"'alphaMode':'BLEND'," ALPHA(0), LIMN_ALPHA_MASK, 0},
+        {"'alphaMode':'BLEND'," LEAF_MAP "},{'alphaMode':'BLEND'," LEAF_MAP, LIMN_ALPHA_MASK, 1},
+    };
+    for (size_t i = 0; i < LM_COUNT(cases); i++) {
+        assert_int_equal(load_material(cases[i].properties).alpha_mode, cases[i].mode);
+        assert_int_equal(warning_count, cases[i].warnings);
+    }
+    limn_material_desc mask = load_material("'alphaMode':'MASK','alphaCutoff':0.25," ALPHA(0.75));
+    assert_near(mask.alpha_cutoff, 0.25);
+    assert_near(mask.alpha, 0.75);
+    load_gltf("'materials':[{'alphaMode':'BLEND'}]," MESH(
+        "{'attributes':{'POSITION':2,'COLOR_0':4},'material':0}"));
+    assert_int_equal(material_of(NULL, 0).alpha_mode, LIMN_ALPHA_MASK);
+}
+
+TEST(other_shading_models_are_converted) {
+    assert_int_equal(load_material("'extensions':{'KHR_materials_unlit':{}}").shader,
+                     LIMN_SHADER_TEXTURE);
+    limn_material_desc glossy =
+        load_material("'extensions':{'KHR_materials_pbrSpecularGlossiness':{'glossinessFactor':0.5,"
+                      "'diffuseFactor':[0.1,0.2,0.3,1],'diffuseTexture':{'index':0}}}");
+    assert_rgb(glossy.base_color, 0.1, 0.2, 0.3);
+    assert_int_equal(first_texel(glossy.base_color_map), 0x10203040);
+    assert_near(glossy.shininess, 30);
+
+    assert_rgb(load_material("").specular, 0, 0, 0);
+    limn_material_desc gold = load_material(
+        "'pbrMetallicRoughness':{'baseColorFactor':[1,0.5,0,1],'roughnessFactor':0.5}");
+    assert_rgb(gold.specular, 0.75, 0.375, 0);
+    assert_near(
+        load_material("'pbrMetallicRoughness':{'metallicRoughnessTexture':{'index':0}}").shininess,
+        limn_default_material().shininess);
+}
+
+// ---- Containers and errors ---------------------------------------------------------------------
+
+TEST(uris_may_be_escaped_literal_or_data) {
+    const char *names[][2] = {{"a b.bin", "a%20b.bin"},
+                              {"a b.bin", "a b.bin"},
+                              {"é.bin", "%C3%a9.bin"},
+                              {"é.bin", "é.bin"},
+                              {"5%25.bin", "5%25.bin"}};
+    for (size_t i = 0; i < LM_COUNT(names); i++) {
+        char members[128];
+        write_bytes(names[i][0], &buffer, sizeof buffer);
+        snprintf(members, sizeof members, "'buffers':[{'uri':'%s','byteLength':132}]", names[i][1]);
+        load_gltf(members);
+    }
+    load_gltf("'buffers':[{'byteLength':10,'uri':'data:application/gltf-buffer;base64,"
+              "AQIDBAUG+/8JAA=='}], 'bufferViews':[{'buffer':0,'byteLength':9}],"
+              "'accessors':[{'bufferView':0,'componentType':5121,'type':'VEC3','count':3}]");
+    assert_vec3(corner_of(NULL, 0).position, 1, 2, 3);
+    assert_vec3(corner_of(NULL, 2).position, 251, 255, 9);
+}
+
+static void write_glb_chunk(FILE *file, const char *type, const void *bytes, size_t size) {
+    fwrite(&(uint32_t){(uint32_t)size}, 4, 1, file);
+    fwrite(type, 1, 4, file);
+    fwrite(bytes, 1, size, file);
+}
+
+TEST(glb_holds_buffer_and_image) {
+    size_t json_size, image_size, glb_size;
+    write_gltf("");
+    uint8_t *image = read_bytes("leaf.png", &image_size), binary[256] = {0};
+    memcpy(binary, &buffer, 48);
+    memcpy(binary + 48, image, image_size);
+    write_gltf(
+        "'buffers':[{'byteLength':256}], 'images':[{'bufferView':1}], 'materials':[{" LEAF_MAP
+        "}], 'bufferViews':[{'buffer':0,'byteLength':48},"
+        "{'buffer':0,'byteOffset':48,'byteLength':208}]");
+    uint8_t *json = read_bytes("model.gltf", &json_size);
+
+    FILE *file = fopen("binary.obj", "wb");
+    fwrite("glTF\2\0\0\0", 1, 8, file);
+    fwrite(&(uint32_t){(uint32_t)(12 + 24 + json_size + 1 + sizeof binary + 4)}, 4, 1, file);
+    write_glb_chunk(file, "JSON", json, json_size + 1);
+    write_glb_chunk(file, "BIN", binary, sizeof binary);
+    write_glb_chunk(file, "MORE", "more", 4);
+    fclose(file);
+    load("binary.obj");
+    assert_vec3(corner_of(NULL, 1).position, 1, 0, 0);
+    assert_int_equal(first_texel(material_of(NULL, 0).base_color_map), 0x10203040);
+
+    uint8_t *glb = read_bytes("binary.obj", &glb_size);
+    write_bytes("short.glb", glb, glb_size - 20);
+    assert_load_fails("short.glb", LIMN_ERROR_FORMAT, "cut short");
+    glb[14] = 1;
+    write_bytes("chunk.glb", glb, glb_size);
+    assert_load_fails("chunk.glb", LIMN_ERROR_FORMAT, "byte 12: a GLB chunk");
+    free(glb);
+    free(json);
+    free(image);
+}
+
+TEST(gltf_errors_name_the_place_and_the_cause) {
+    const char *cases[][2] = {
+        {"'nodes':[{'mesh':0},{'mesh':1}]", "nodes[1].mesh: index 1 is out of range"},
+        {"'nodes':[{'mesh':-1}]", "nodes[0].mesh: expected a whole number"},
+        {"'nodes':[{'scale':[1,1]}]", "nodes[0].scale: expected 3 numbers"},
+        {"'nodes':[7]", "nodes[0]: expected an object"},
+        {"'nodes':[{'children':[0]}]", "nodes[0]: the node is its own ancestor"},
+        {"'nodes':[{'children':[1]},{'children':[0]}]", "cycle"},
+        {"'nodes':[{'children':[1]},{'children':[2]},{'children':[1]}]", "nodes[2].children[0]"},
+        {"'nodes':[{'scale':[1e300,1,1],'children':[1]},{'scale':[1e300,1,1]}]", "not finite"},
+        {"'scene':0", "scene: index 0 is out of range"},
+        {POSITIONS("'count':5,'bufferView':0"), "accessors[0]: 5 elements from byte 0 do not fit"},
+        {POSITIONS("'count':4611686018427387904,'bufferView':0"), "accessors[0].count"},
+        {POSITIONS("'count':4294967296,'bufferView':0"), "too large"},
+        {POSITIONS("'count':1000000000"), "without a bufferView"},
+        {POSITIONS("'count':1," SPARSE(1)), "accessors[0].sparse.indices: index 1 is out of range"},
+        {POSITIONS("'count':300," SPARSE(2)), "accessors[0].sparse.values: 2 elements"},
+        {MESH("{'attributes':{'POSITION':2},'indices':1}"),
+         "primitives[0]: index 3 is out of range"},
+        {MESH("{'attributes':{'POSITION':0,'NORMAL':3}}"), "NORMAL has 3 elements"},
+        {MESH("{'attributes':{'POSITION':5}}"), "accessors[5]: its type is 'VEC2'"},
+        {"'bufferViews':[{'buffer':0,'byteOffset':100,'byteLength':48}]",
+         "bufferViews[0]: it ends"},
+        {"'bufferViews':[{'buffer':0,'byteLength':48,'byteStride':4}]", "byteStride"},
+        {"'buffers':[{'uri':'data.bin','byteLength':999}]", "buffers[0]: 'data.bin' is cut short"},
+        {"'buffers':[{'uri':'data:;base64,A*','byteLength':1}]", "buffers[0]: the data URI"},
+        {"\n'nodes':[", "line 2, column"},
+    };
+    for (size_t i = 0; i < LM_COUNT(cases); i++) {
+        write_gltf(cases[i][0]);
+        assert_load_fails("model.gltf", LIMN_ERROR_FORMAT, cases[i][1]);
+    }
+    write_gltf("'buffers':[{'uri':'gone.bin','byteLength':1}]");
+    assert_load_fails("model.gltf", LIMN_ERROR_FILE, "buffers[0]: 'gone.bin': not found");
+    write_gltf("'extensionsRequired':['KHR_materials_unlit','ACME_one','ACME_two']");
+    assert_load_fails("model.gltf", LIMN_ERROR_UNSUPPORTED, "support ACME_one, ACME_two");
+    write_gltf("'asset':{'version':'1.0'}");
+    assert_load_fails("model.gltf", LIMN_ERROR_UNSUPPORTED, "version 1.0");
+
+    load_gltf("'images':[{'uri':'gone.png'}], 'materials':[{" LEAF_MAP "}]");
+    assert_warned("gone.png");
+}
+
+int run_gltf_tests(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(strided_and_quantized_accessors_are_converted),
+        CASE(sparse_values_replace_stored_ones_or_zeros),
+        CASE(strips_and_fans_keep_their_winding),
+        CASE(primitives_merge_into_one_mesh),
+        CASE(nodes_compose_in_double_precision),
+        CASE(a_deep_hierarchy_needs_no_stack),
+        CASE(cameras_follow_their_nodes),
+        CASE(maps_take_their_sampler_and_transform),
+        CASE(alpha_modes_are_opaque_or_a_mask),
+        CASE(other_shading_models_are_converted),
+        CASE(uris_may_be_escaped_literal_or_data),
+        CASE(glb_holds_buffer_and_image),
+        CASE(gltf_errors_name_the_place_and_the_cause),
+    };
+    return cmocka_run_group_tests_name("gltf", tests, NULL, NULL);
+}
