@@ -69,7 +69,7 @@ typedef struct GltfAccessor {
     GltfElements sparse_indices, sparse_values;
 } GltfAccessor;
 
-// For scalars and vectors with a number of components in this range. One component means indices.
+// Its number of components must lie in the range. One component means indices, and 16 a matrix.
 limn_result lm_open_gltf_accessor(Gltf *gltf, const Json *json, size_t least_components,
                                   size_t most_components, GltfAccessor *accessor);
 

@@ -154,7 +154,7 @@ static limn_result open_gltf_sparse_part(Gltf *gltf, const Json *sparse, GltfAcc
 
 limn_result lm_open_gltf_accessor(Gltf *gltf, const Json *json, size_t least_components,
                                   size_t most_components, GltfAccessor *accessor) {
-    static const char *const type_names[] = {NULL, "SCALAR", "VEC2", "VEC3", "VEC4"};
+    static const char *const type_names[] = {NULL, "SCALAR", "VEC2", "VEC3", "VEC4", [16] = "MAT4"};
     *accessor = (GltfAccessor){.count = read_gltf_element_count(json),
                                .normalized = lm_json_flag(json, "normalized")};
     const char *type_name = lm_json_string(json, "type", "");

@@ -25,6 +25,13 @@ static limn_transform gltf_quaternion_rotation(const double *quaternion) {
     // clang-format on
 }
 
+// The last row must be 0 0 0 1, and exporters round it.
+static limn_transform with_affine_last_row(limn_transform t) {
+    t.m[3] = t.m[7] = t.m[11] = 0;
+    t.m[15] = 1;
+    return t;
+}
+
 static limn_transform read_gltf_local_transform(const Json *node) {
     double t[3] = {0, 0, 0}, r[4] = {0, 0, 0, 1}, s[3] = {1, 1, 1};
     lm_json_numbers(node, "translation", t, 3);
@@ -34,10 +41,7 @@ static limn_transform read_gltf_local_transform(const Json *node) {
         limn_translation((Vec3){t[0], t[1], t[2]}),
         limn_compose(gltf_quaternion_rotation(r), limn_scaling((Vec3){s[0], s[1], s[2]})));
     lm_json_numbers(node, "matrix", local.m, 16);
-    // The last row must be 0 0 0 1, and exporters round it.
-    local.m[3] = local.m[7] = local.m[11] = 0;
-    local.m[15] = 1;
-    return local;
+    return with_affine_last_row(local);
 }
 
 static limn_result link_gltf_nodes(const Gltf *gltf, GltfNode *nodes, size_t count) {
@@ -103,7 +107,26 @@ static limn_result place_gltf_node(const Gltf *gltf, GltfNode *nodes, size_t cou
 
 // ---- Content -----------------------------------------------------------------------------------
 
-static limn_result add_gltf_instance(Gltf *gltf, const Json *node, limn_transform world) {
+// Joints alone place a skinned mesh. In the bind pose they all agree, so the first speaks for them.
+static limn_transform gltf_bind_pose_transform(Gltf *gltf, const Json *skin,
+                                               const GltfNode *nodes) {
+    Json joints = lm_json_member(skin, "joints"), first = lm_json_item(&joints, 0);
+    Json joint = lm_json_follow(&first, &gltf->nodes);
+    Json matrices = lm_json_reference(skin, "inverseBindMatrices", &gltf->accessors);
+    if (!joint.value) return (limn_transform){0};
+
+    GltfAccessor accessor;
+    if (!matrices.value || lm_open_gltf_accessor(gltf, &matrices, 16, 16, &accessor) != LIMN_OK ||
+        accessor.count == 0)
+        return nodes[joint.index].world;
+    float values[16];
+    lm_read_gltf_floats(&accessor, 0, 1, values, 16);
+    limn_transform inverse_bind;
+    for (int i = 0; i < 16; i++) inverse_bind.m[i] = values[i];
+    return limn_compose(nodes[joint.index].world, with_affine_last_row(inverse_bind));
+}
+
+static limn_result add_gltf_instance(Gltf *gltf, const Json *node, const GltfNode *nodes) {
     Json mesh = lm_json_reference(node, "mesh", &gltf->meshes);
     if (!mesh.value) return gltf->loader->status;
     limn_mesh handle;
@@ -113,8 +136,10 @@ static limn_result add_gltf_instance(Gltf *gltf, const Json *node, limn_transfor
     Json extensions = lm_json_member(node, "extensions");
     if (lm_json_member(&extensions, "EXT_mesh_gpu_instancing").value)
         lm_json_warn(node, "EXT_mesh_gpu_instancing is not supported, so its mesh is drawn once");
-    // Joints alone place a skinned mesh, and in the bind pose they leave it where it is.
-    if (lm_json_member(node, "skin").value) world = (limn_transform){0};
+    Json skins = lm_json_member(&gltf->root, "skins"),
+         skin = lm_json_reference(node, "skin", &skins);
+    limn_transform world =
+        skin.value ? gltf_bind_pose_transform(gltf, &skin, nodes) : nodes[node->index].world;
     const char *name = lm_json_string(node, "name", "");
     if (!*name) name = lm_json_string(&mesh, "name", "");
     return lm_load_instance(gltf->loader, *name ? name : lm_gltf_name(node, "node"), handle, world);
@@ -174,7 +199,7 @@ limn_result lm_load_gltf_scene(Gltf *gltf) {
     for (size_t i = 0; i < count; i++) {
         if (!nodes[i].shown) continue;
         Json node = lm_json_item(&gltf->nodes, i);
-        LM_TRY(add_gltf_instance(gltf, &node, nodes[i].world));
+        LM_TRY(add_gltf_instance(gltf, &node, nodes));
         LM_TRY(add_gltf_camera(gltf, &node, nodes[i].world));
     }
     return LIMN_OK;

@@ -3,11 +3,11 @@
 
 static const ImageReader *find_image_reader(const uint8_t *bytes, size_t size) {
     // TGA has no signature, so it comes last.
-    const ImageReader *readers[] = {&lm_png_reader, &lm_jpeg_reader, &lm_bmp_reader,
-                                    &lm_tga_reader};
-    for (size_t i = 0; i < LM_COUNT(readers); i++)
-        if (readers[i]->recognizes(bytes, size)) return readers[i];
-    return NULL;
+    const ImageReader *readers[] = {&lm_png_reader, &lm_jpeg_reader, &lm_bmp_reader, &lm_tga_reader,
+                                    NULL};
+    const ImageReader **reader = readers;
+    while (*reader && !(*reader)->recognizes(bytes, size)) reader++;
+    return *reader;
 }
 
 const char *lm_describe_image(limn_texture_desc *desc, bool *has_alpha) {

@@ -168,12 +168,11 @@ static LoadedTexture read_mtl_mapped_color(const MtlMaterial *material, MtlKey c
     limn_color stated = {0};
     bool has_color = read_mtl_color(material, color_key, &stated);
     LoadedTexture texture = read_mtl_map(material, map_key, map);
-    if (mtl_brightness(stated) > 0)
+    bool has_map = material->arguments[map_key].at != NULL;
+    if (mtl_brightness(stated) > 0 || (has_color && !has_map))
         *color = stated;
     else if (texture.handle.generation)
         *color = (limn_color){1, 1, 1};
-    else if (has_color && !material->arguments[map_key].at)
-        *color = stated;
     return texture;
 }
 

@@ -65,9 +65,14 @@ static bool point_precedes(Vec3 a, Vec3 b) {
     return a.x != b.x ? a.x < b.x : a.y != b.y ? a.y < b.y : a.z < b.z;
 }
 
+// The place `steps` after `start`, at most once around.
+static uint32_t wrap_outline(const Outline *outline, size_t start, size_t steps) {
+    return (uint32_t)(start + steps < outline->count ? start + steps
+                                                     : start + steps - outline->count);
+}
+
 static uint32_t outline_index(const Outline *outline, uint32_t step) {
-    size_t index = (size_t)outline->first + (outline->reversed ? outline->count - step : step);
-    return (uint32_t)(index < outline->count ? index : index - outline->count);
+    return wrap_outline(outline, outline->first, outline->reversed ? outline->count - step : step);
 }
 
 static Vec3 outline_point(const Outline *outline, uint32_t step) {
@@ -254,15 +259,14 @@ static void queue_ear(Outline *outline, uint32_t i) {
     vertex->deferred = vertex->queued;
     if (vertex->queued) return;
     vertex->queued = true;
-    size_t tail = (size_t)outline->queue_head + outline->queue_length++;
-    outline->memory->queue[tail % outline->count] = i;
+    outline->memory->queue[wrap_outline(outline, outline->queue_head, outline->queue_length++)] = i;
 }
 
 // Sending the neighbours of a clipped ear to the back gives plump triangles, not one long fan.
 static uint32_t next_queued_ear(Outline *outline) {
     for (;;) {
         uint32_t i = outline->memory->queue[outline->queue_head];
-        outline->queue_head = (outline->queue_head + 1) % outline->count;
+        outline->queue_head = wrap_outline(outline, outline->queue_head, 1);
         outline->queue_length--;
         outline->memory->ring[i].queued = false;
         if (!outline->memory->ring[i].deferred) return i;

@@ -32,16 +32,18 @@ static uint32_t corner_index(const CornerMesh *mesh, size_t corner, CornerIndex 
                                       : LM_NO_INDEX;
 }
 
-static Vec3 corner_position(const CornerMesh *mesh, size_t corner) {
+static Vec3 weld_corner_position(const CornerMesh *mesh, size_t corner) {
     return mesh->positions[mesh->corners[corner * mesh->corner_width]];
 }
 
-// Null if the file gives none, or one without a direction.
-static inline const float *given_corner_normal(const CornerMesh *mesh, size_t corner) {
+// False if the file gives none, or one without a direction.
+static inline bool find_given_normal(const CornerMesh *mesh, size_t corner, const float **normal) {
     uint32_t index = corner_index(mesh, corner, CORNER_NORMAL);
-    if (index == LM_NO_INDEX) return NULL;
-    const float *normal = &mesh->normals[3 * (size_t)index];
-    return fabsf(normal[0]) + fabsf(normal[1]) + fabsf(normal[2]) > 0 ? normal : NULL;
+    if (index == LM_NO_INDEX) return false;
+    const float *given = &mesh->normals[3 * (size_t)index];
+    if (!(fabsf(given[0]) + fabsf(given[1]) + fabsf(given[2]) > 0)) return false;
+    *normal = given;
+    return true;
 }
 
 // A counting sort. `starts` begins as zeros.
@@ -71,16 +73,16 @@ static void generate_fan_normals(const CornerMesh *mesh, Vec3 position, const ui
     for (size_t i = 0; i < count; i++) {
         size_t triangle = corners[i] / 3, place = corners[i] % 3;
         measure_fan_corner(&fan[i], position,
-                           corner_position(mesh, 3 * triangle + following[place]),
-                           corner_position(mesh, 3 * triangle + following[place + 1]));
+                           weld_corner_position(mesh, 3 * triangle + following[place]),
+                           weld_corner_position(mesh, 3 * triangle + following[place + 1]));
         fan[i].smoothing = mesh->smoothing ? mesh->smoothing[triangle] : LM_SMOOTH_BY_ANGLE;
     }
     lm_smooth_fan(fan, count);
 }
 
 // Looks among the range's vertices from `first` on. There is room for one more.
-static uint32_t find_or_add_vertex(WeldRange *range, size_t first, uint32_t position,
-                                   const float *uv, const float *normal) {
+static uint32_t find_or_add_welded_vertex(WeldRange *range, size_t first, uint32_t position,
+                                          const float *uv, const float *normal) {
     if (range->count - first > WELD_SEARCH_LENGTH) first = range->count - WELD_SEARCH_LENGTH;
     for (size_t i = first; i < range->count; i++) {
         const WeldedVertex *v = &range->vertices[i];
@@ -114,15 +116,15 @@ static bool weld_position(const Welder *welder, uint32_t position, FanBuffer *fa
     bool generated = false;
     for (size_t i = 0; i < count; i++) {
         prefetch_corner(mesh, &corners[i]);
-        const float *normal = given_corner_normal(mesh, corners[i]);
-        if (!normal && !generated) {
+        const float *normal = fan->corners[i].normal;
+        if (!find_given_normal(mesh, corners[i], &normal) && !generated) {
             generate_fan_normals(mesh, mesh->positions[position], corners, count, fan->corners);
             generated = true;
         }
         uint32_t uv = corner_index(mesh, corners[i], CORNER_UV);
-        welder->welded->indices[corners[i]] = find_or_add_vertex(
+        welder->welded->indices[corners[i]] = find_or_add_welded_vertex(
             range, first_vertex, position, uv == LM_NO_INDEX ? no_uv : &mesh->uvs[2 * (size_t)uv],
-            normal ? normal : fan->corners[i].normal);
+            normal);
     }
     return true;
 }

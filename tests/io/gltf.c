@@ -117,10 +117,20 @@ TEST(nodes_compose_in_double_precision) {
               "{'name':'leaf','mesh':0,'translation':[0.001,0,0],'rotation':[0,0,0.7071,0.7071],"
               "'scale':[-2,1,1]},"
               "{'children':[0,2],'matrix':[1,0,0,0, 0,1,0,0, 0,0,1,0, 5000000,0,0,1]},"
-              "{'name':'skinned','mesh':0,'skin':0,'translation':[9,9,9]}, {'mesh':0}]");
+              "{'mesh':0}, {'mesh':0}]");
     assert_int_equal(scene_info().instances, 2);
     assert_vec3(corner_of("leaf", 1).position, 5000000.001, -2, 0);
-    assert_vec3(corner_of("skinned", 1).position, 1, 0, 0);
+}
+
+TEST(a_skinned_mesh_follows_its_first_joint_and_not_its_node) {
+    write_bytes("bind.bin", (float[16]){2, [5] = 2, [10] = 2, [13] = -1, [15] = 1}, 64);
+    load_gltf("'buffers':[{'uri':'data.bin','byteLength':48},{'uri':'bind.bin','byteLength':64}],"
+              "'bufferViews':[{'buffer':0,'byteLength':48},{'buffer':1,'byteLength':64}],"
+              "'accessors':[{'bufferView':0,'componentType':5126,'type':'VEC3','count':3},"
+              "{'bufferView':1,'componentType':5126,'type':'MAT4','count':1}],"
+              "'skins':[{'joints':[1],'inverseBindMatrices':1}],"
+              "'nodes':[{'mesh':0,'skin':0,'translation':[9,9,9]},{'translation':[0,1,5]}]");
+    assert_vec3(corner_of(NULL, 1).position, 2, 0, 5);
 }
 
 TEST(a_deep_hierarchy_needs_no_stack) {
@@ -341,6 +351,7 @@ int run_gltf_tests(void) {
         CASE(strips_and_fans_keep_their_winding),
         CASE(primitives_merge_into_one_mesh),
         CASE(nodes_compose_in_double_precision),
+        CASE(a_skinned_mesh_follows_its_first_joint_and_not_its_node),
         CASE(a_deep_hierarchy_needs_no_stack),
         CASE(cameras_follow_their_nodes),
         CASE(maps_take_their_sampler_and_transform),

@@ -18,6 +18,7 @@ static double random_fraction(uint32_t *seed) {
 // The caller frees the result, which indexes the polygon as given.
 static uint32_t *triangulate_from(Polygon polygon, uint32_t first, bool reversed) {
     uint32_t count = polygon.count, step = reversed ? count - 1 : 1;
+    if (count < 4) abort();
     Triangulator triangulator = {0};
     assert_true(lm_reserve_polygon(context, &triangulator, count));
     for (size_t i = 0; i < count; i++)
