@@ -1,6 +1,7 @@
 // Ear clipping (Meisters, "Polygons Have Ears"). Only a vertex that is not convex can lie inside an
-// ear, so those go into a k-d tree; and clipping an ear changes only its neighbours, so only those
-// are tried again. Together that keeps polygons of 100,000 sides far from quadratic time.
+// ear, so those go into a k-d tree. Clipping an ear changes only its neighbours, so only those are
+// tried again. Taking the shortest cut first gives plump triangles, which also keeps the searches
+// in the tree local. Together that keeps polygons of 100,000 sides far from quadratic time.
 #include "io/triangulate.h"
 
 enum { BLOCKERS_PER_LEAF = 8, DEEPEST_BLOCKER_NODE = 64 };
@@ -9,10 +10,14 @@ typedef struct EarVertex {
     double xy[2];   // in the polygon's plane, where it runs counter-clockwise
     uint32_t point; // the caller's index
     uint32_t previous, next;
-    bool blocks; // it is still in the ring, and not convex
-    bool queued;
-    bool deferred; // a neighbour was clipped while it waited
+    bool blocks;       // it is still in the ring, and not convex
+    uint32_t revision; // counts changes to it and to its neighbours
 } EarVertex;
+
+typedef struct EarCandidate {
+    double cut; // the squared distance between the vertex's neighbours
+    uint32_t vertex, revision;
+} EarCandidate;
 
 typedef struct PlaneBox {
     double low[2], high[2];
@@ -33,7 +38,8 @@ typedef struct Outline {
     uint32_t count, first;
     bool reversed;
     uint32_t *out;
-    uint32_t node_count, queue_head, queue_length;
+    uint32_t node_count;
+    size_t candidate_count; // they form a binary heap, with the shortest cut on top
     EarTest test;
 } Outline;
 
@@ -44,17 +50,18 @@ bool lm_reserve_polygon(limn_context *context, Triangulator *t, size_t count) {
     t->points = lm_allocate(context, count, sizeof(Vec3));
     t->triangles = lm_allocate(context, count, 3 * sizeof(uint32_t));
     t->ring = lm_allocate(context, count, sizeof(EarVertex));
-    t->queue = lm_allocate(context, count, sizeof(uint32_t));
+    // Each vertex is a candidate once, and each clip adds two.
+    t->candidates = lm_allocate(context, count, 3 * sizeof(EarCandidate));
     t->blockers = lm_allocate(context, count, sizeof(uint32_t));
     t->nodes = lm_allocate(context, count, 2 * sizeof(BlockerNode));
-    if (!t->points || !t->triangles || !t->ring || !t->queue || !t->blockers || !t->nodes)
+    if (!t->points || !t->triangles || !t->ring || !t->candidates || !t->blockers || !t->nodes)
         return false;
     t->capacity = count;
     return true;
 }
 
 void lm_free_triangulator(limn_context *context, Triangulator *t) {
-    void *arrays[] = {t->points, t->triangles, t->ring, t->queue, t->blockers, t->nodes};
+    void *arrays[] = {t->points, t->triangles, t->ring, t->candidates, t->blockers, t->nodes};
     for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(context, arrays[i]);
     *t = (Triangulator){0};
 }
@@ -65,14 +72,9 @@ static bool point_precedes(Vec3 a, Vec3 b) {
     return a.x != b.x ? a.x < b.x : a.y != b.y ? a.y < b.y : a.z < b.z;
 }
 
-// The place `steps` after `start`, at most once around.
-static uint32_t wrap_outline(const Outline *outline, size_t start, size_t steps) {
-    return (uint32_t)(start + steps < outline->count ? start + steps
-                                                     : start + steps - outline->count);
-}
-
 static uint32_t outline_index(const Outline *outline, uint32_t step) {
-    return wrap_outline(outline, outline->first, outline->reversed ? outline->count - step : step);
+    size_t index = (size_t)outline->first + (outline->reversed ? outline->count - step : step);
+    return (uint32_t)(index < outline->count ? index : index - outline->count);
 }
 
 static Vec3 outline_point(const Outline *outline, uint32_t step) {
@@ -254,24 +256,31 @@ static bool is_ear(const Outline *outline, uint32_t i) {
     return turn > 0 && !ear_is_blocked(outline, &ear, 0);
 }
 
+// Any earlier candidate for the vertex becomes stale.
 static void queue_ear(Outline *outline, uint32_t i) {
-    EarVertex *vertex = &outline->memory->ring[i];
-    vertex->deferred = vertex->queued;
-    if (vertex->queued) return;
-    vertex->queued = true;
-    outline->memory->queue[wrap_outline(outline, outline->queue_head, outline->queue_length++)] = i;
+    EarVertex *ring = outline->memory->ring;
+    const double *a = ring[ring[i].previous].xy, *c = ring[ring[i].next].xy;
+    double dx = c[0] - a[0], dy = c[1] - a[1];
+    EarCandidate added = {dx * dx + dy * dy, i, ++ring[i].revision};
+
+    EarCandidate *heap = outline->memory->candidates;
+    size_t hole = outline->candidate_count++;
+    for (; hole > 0 && added.cut < heap[(hole - 1) / 2].cut; hole = (hole - 1) / 2)
+        heap[hole] = heap[(hole - 1) / 2];
+    heap[hole] = added;
 }
 
-// Sending the neighbours of a clipped ear to the back gives plump triangles, not one long fan.
-static uint32_t next_queued_ear(Outline *outline) {
-    for (;;) {
-        uint32_t i = outline->memory->queue[outline->queue_head];
-        outline->queue_head = wrap_outline(outline, outline->queue_head, 1);
-        outline->queue_length--;
-        outline->memory->ring[i].queued = false;
-        if (!outline->memory->ring[i].deferred) return i;
-        queue_ear(outline, i);
+static EarCandidate take_shortest_cut(Outline *outline) {
+    EarCandidate *heap = outline->memory->candidates;
+    size_t count = --outline->candidate_count, hole = 0;
+    EarCandidate shortest = heap[0], last = heap[count];
+    for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
+        child += child + 1 < count && heap[child + 1].cut < heap[child].cut;
+        if (!(heap[child].cut < last.cut)) break;
+        heap[hole] = heap[child];
     }
+    heap[hole] = last;
+    return shortest;
 }
 
 static void queue_whole_ring(Outline *outline, uint32_t start) {
@@ -298,12 +307,14 @@ static void clip_all_ears(Outline *outline) {
     uint32_t survivor = 0;
     queue_whole_ring(outline, survivor);
     for (uint32_t left = outline->count; left > 2;) {
-        if (outline->queue_length == 0) {
+        if (outline->candidate_count == 0) {
             outline->test++;
             queue_whole_ring(outline, survivor);
         }
-        uint32_t i = next_queued_ear(outline);
-        if (!is_ear(outline, i)) continue;
+        EarCandidate candidate = take_shortest_cut(outline);
+        uint32_t i = candidate.vertex;
+        if (candidate.revision != outline->memory->ring[i].revision || !is_ear(outline, i))
+            continue;
         survivor = outline->memory->ring[i].next;
         clip_ear(outline, i);
         left--;

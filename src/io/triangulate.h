@@ -9,7 +9,8 @@ typedef struct Triangulator {
     Vec3 *points;        // in: the outline
     uint32_t *triangles; // out: three indices into `points` for each of count - 2 triangles
     struct EarVertex *ring;
-    uint32_t *queue, *blockers;
+    struct EarCandidate *candidates;
+    uint32_t *blockers;
     struct BlockerNode *nodes;
     size_t capacity;
 } Triangulator;
