@@ -81,10 +81,11 @@ static Status measure(Setup *setup, Timings *timings) {
     const Options *options = setup->options;
     if (prints_output(options))
         return WRONG_USAGE("bench reports on standard output, so - cannot name a file");
-    TRY(check_outputs(options, 1));
+    TRY(check_outputs(setup, 1));
     TRY(start_series(setup, options->simd, timings));
     if (options->versus != NOT_GIVEN) TRY(start_series(setup, options->versus, timings));
     TRY(load_scene(setup));
+    TRY(check_outputs(setup, 1));
     TRY(place_cameras(setup));
     if (options->versus != NOT_GIVEN)
         TRY(check_agreement(setup, timings->series[0].configuration.simd,

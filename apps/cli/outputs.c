@@ -55,25 +55,11 @@ static Status name_frame(const char *pattern, bool numbered, size_t frame, Path 
 
 // ---- Checks ------------------------------------------------------------------------------------
 
-// Sees through links and different spellings, if both exist.
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-// The same for files that are yet to be written.
+// Whether two files that are yet to be written would be one.
 static bool is_same_place(const Path *a, const Path *b) {
     Path first = *a, second = *b;
     if (strcmp(basename(first.text), basename(second.text)) != 0) return false;
     return is_same_file(dirname(first.text), dirname(second.text));
-}
-
-static bool is_input(const Options *options, const char *path) {
-    for (size_t i = 0; i < options->file_count; i++)
-        if (is_same_file(path, options->files[i])) return true;
-    return (options->texture && is_same_file(path, options->texture)) ||
-           (options->cameras && is_same_file(path, options->cameras));
 }
 
 // Returns the errno that writing would meet, or 0.
@@ -121,7 +107,8 @@ static Status check_patterns(const Options *options, const Output *outputs, size
     return STATUS_DONE;
 }
 
-Status check_outputs(const Options *options, size_t frame_count) {
+Status check_outputs(const Setup *setup, size_t frame_count) {
+    const Options *options = setup->options;
     const Output possible[] = {
         {"-o", options->output, true},
         {"--depth", options->depth, true},
@@ -140,7 +127,7 @@ Status check_outputs(const Options *options, size_t frame_count) {
             const char *name = paths[i].text;
             TRY(name_frame(outputs[i].pattern, outputs[i].per_frame, frame, &paths[i]));
             if (is_standard_output(name)) continue;
-            if (is_input(options, name))
+            if (is_input(&setup->inputs, name))
                 return WRONG_USAGE("%s is an input; %s would overwrite it", name,
                                    outputs[i].option);
             for (size_t j = 0; j < i; j++)

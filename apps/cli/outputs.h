@@ -10,7 +10,8 @@ const limn_file_format *picture_format(const Options *options);
 bool prints_output(const Options *options);
 
 // Finds what would stop `frame_count` frames from being saved, before any work is spent on them.
-Status check_outputs(const Options *options, size_t frame_count);
+// Call it again once the scene is loaded, when the files that it refers to are known.
+Status check_outputs(const Setup *setup, size_t frame_count);
 
 // Saves those of the frame's images that the options name.
 Status save_frame(const Setup *setup, const limn_render_desc *images, size_t frame);

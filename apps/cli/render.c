@@ -53,8 +53,9 @@ Status run_render(Setup *setup) {
     const Options *options = setup->options;
     if (!options->output && !options->depth)
         return WRONG_USAGE("say where the picture goes, as in -o picture.png");
-    TRY(check_outputs(options, setup->camera_count));
+    TRY(check_outputs(setup, setup->camera_count));
     TRY(load_scene(setup));
+    TRY(check_outputs(setup, setup->camera_count));
     TRY(place_cameras(setup));
 
     limn_render_desc picture;

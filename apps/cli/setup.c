@@ -28,6 +28,10 @@ Status open_setup(Setup *setup, const Options *options) {
         .report = {options->quiet, options->strict, must_have(json_array())},
         .camera_count = 1,
     };
+    for (size_t i = 0; i < options->file_count; i++) note_input(&setup->inputs, options->files[i]);
+    note_input(&setup->inputs, options->texture);
+    note_input(&setup->inputs, options->cameras);
+
     limn_context_desc desc = {
         .threads = options->threads, .warn = pass_on_warning, .user = &setup->report};
     if (limn_create_context(&desc, &setup->context) != LIMN_OK)
@@ -47,12 +51,18 @@ void close_setup(Setup *setup) {
         limn_destroy_context(setup->context);
     }
     json_decref(setup->report.warnings);
+    free_inputs(&setup->inputs);
 }
 
-static Status load_files(const Setup *setup) {
+static void pass_on_input(void *inputs, const char *path) { note_input(inputs, path); }
+
+static Status load_files(Setup *setup) {
     const Options *options = setup->options;
     if (!options->file_count) return check(setup->context, limn_load_room(setup->scene));
-    limn_load_desc desc = {.format = options->input_format, .asset_root = options->asset_root};
+    limn_load_desc desc = {.format = options->input_format,
+                           .asset_root = options->asset_root,
+                           .reading = pass_on_input,
+                           .user = &setup->inputs};
     for (size_t i = 0; i < options->file_count; i++)
         TRY(check(setup->context, limn_load(setup->scene, options->files[i], &desc)));
     return STATUS_DONE;

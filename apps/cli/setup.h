@@ -1,11 +1,13 @@
 // What every command starts from: a context, and a scene loaded and dressed as the options say.
 #pragma once
 
+#include "inputs.h"
 #include "options.h"
 
 typedef struct Setup {
     const Options *options;
     Report report;
+    Inputs inputs; // those that the options name and, once it is loaded, those that the scene does
     limn_context *context;
     limn_scene *scene;
     limn_scene_info info;

@@ -18,6 +18,9 @@ typedef struct limn_load_desc {
     // The only folder, with those below it, that the model may refer to; "none" allows no other
     // file at all. Default: the model's own folder and a sibling folder named "textures".
     const char *asset_root;
+    // Receives the path of each file that is read, the model's own first, on the calling thread.
+    void (*reading)(void *user, const char *path);
+    void *user;
 } limn_load_desc;
 
 // Adds a file's objects to the scene, each as a named instance whose triangles all have a material.

@@ -74,7 +74,7 @@ static limn_result read_gltf_buffer_file(const Json *json, const char *uri, Gltf
     char path[PATH_MAX];
     const char *cause = lm_missing_asset_cause(&loader->folders);
     if (lm_find_asset(&loader->folders, NULL, reference, path)) {
-        int error = lm_read_regular_file(loader->context, path, &buffer->file);
+        int error = lm_read_asset(loader, path, &buffer->file);
         buffer->content = (GltfBytes){buffer->file.bytes, buffer->file.size};
         if (error == ENOMEM) return load_out_of_memory(loader);
         if (!error) return LIMN_OK;

@@ -172,8 +172,8 @@ static limn_result add_gltf_camera(Gltf *gltf, const Json *node, limn_transform 
 
     // A camera ignores the scale of its nodes, but follows that of the load.
     Vec3 forward = vec3_normalize(transform_direction(&world, (Vec3){0, 0, -1}));
-    forward = transform_direction(&loader->transform, forward);
-    world = limn_compose(loader->transform, world);
+    forward = transform_direction(&loader->desc.transform, forward);
+    world = limn_compose(loader->desc.transform, world);
     limn_camera_desc desc = read_gltf_projection(&camera, vec3_length(forward));
     desc.eye = transform_column(&world, 3);
     desc.target = vec3_add(desc.eye, forward);

@@ -28,14 +28,16 @@ static const ModelFormat *detect_model_format(const Loader *loader) {
     return model_format_named(lm_file_extension(loader->path));
 }
 
-static limn_result read_model(Loader *loader, const limn_load_desc *desc) {
+static limn_result read_model(Loader *loader) {
+    const limn_load_desc *desc = &loader->desc;
     const ModelFormat *format = NULL;
     if (desc->format && !(format = model_format_named(text_from_string(desc->format))))
         return lm_load_fail(loader, LIMN_ERROR_ARGUMENT, "unknown format '%s'; limn reads %s",
                             desc->format, model_format_names);
-    if (!lm_is_affine(&loader->transform))
+    if (!lm_is_affine(&desc->transform))
         return lm_load_fail(loader, LIMN_ERROR_ARGUMENT, "the transform is not finite and affine");
 
+    lm_announce_file(loader, loader->path);
     LM_TRY(lm_read_file(loader->context, loader->path, &loader->file));
     LM_TRY(
         lm_find_asset_folders(loader->context, loader->path, desc->asset_root, &loader->folders));
@@ -52,12 +54,10 @@ limn_result limn_load(limn_scene *scene, const char *path, const limn_load_desc 
     limn_context *context = limn_scene_context(scene);
     if (!path) return lm_fail(context, LIMN_ERROR_ARGUMENT, "loading a model needs a path");
 
-    limn_load_desc options = desc ? *desc : (limn_load_desc){0};
-    Loader loader = {.scene = scene,
-                     .context = context,
-                     .path = path,
-                     .transform = lm_explicit_transform(options.transform)};
-    loader.status = read_model(&loader, &options);
+    Loader loader = {.scene = scene, .context = context, .path = path};
+    if (desc) loader.desc = *desc;
+    loader.desc.transform = lm_explicit_transform(loader.desc.transform);
+    loader.status = read_model(&loader);
     lm_finish_load(&loader);
     return loader.status;
 }

@@ -66,6 +66,17 @@ void lm_load_release(Loader *loader, size_t block_count) {
         lm_free(loader->context, loader->blocks[--loader->block_count]);
 }
 
+// ---- Files -------------------------------------------------------------------------------------
+
+void lm_announce_file(const Loader *loader, const char *path) {
+    if (loader->desc.reading) loader->desc.reading(loader->desc.user, path);
+}
+
+int lm_read_asset(const Loader *loader, const char *path, FileData *file) {
+    lm_announce_file(loader, path);
+    return lm_read_regular_file(loader->context, path, file);
+}
+
 // ---- Objects -----------------------------------------------------------------------------------
 
 typedef enum LoadedKind {
@@ -138,7 +149,7 @@ limn_result lm_load_mesh(Loader *loader, const limn_mesh_desc *desc, limn_mesh *
 limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh,
                              limn_transform transform) {
     limn_instance_desc desc = {
-        .name = name, .mesh = mesh, .transform = limn_compose(loader->transform, transform)};
+        .name = name, .mesh = mesh, .transform = limn_compose(loader->desc.transform, transform)};
     load_object(loader, LOADED_INSTANCE, &desc);
     loader->has_instances = true;
     return loader->status;
@@ -178,7 +189,7 @@ LoadedTexture lm_load_texture_bytes(Loader *loader, const char *name, const void
 static LoadedTexture read_texture_file(Loader *loader, const char *path, const char *name) {
     FileData file;
     LoadedTexture texture = {0};
-    int error = lm_read_regular_file(loader->context, path, &file);
+    int error = lm_read_asset(loader, path, &file);
     if (error == ENOMEM)
         load_out_of_memory(loader);
     else if (error)

@@ -13,8 +13,8 @@ typedef struct Loader {
     limn_scene *scene;
     limn_context *context;
     const char *path;
+    limn_load_desc desc; // with an explicit transform
     FileData file;
-    limn_transform transform; // explicit
     AssetFolders folders;
     // The first failure. Later ones keep its message, so a reader may check after several steps.
     limn_result status;
@@ -56,6 +56,13 @@ char *lm_load_string(Loader *loader, Text text);
 
 // Frees early whatever was allocated since `block_count` had this value.
 void lm_load_release(Loader *loader, size_t block_count);
+
+// ---- Files -------------------------------------------------------------------------------------
+
+// Tells the caller that a file is about to be read.
+void lm_announce_file(const Loader *loader, const char *path);
+// Reads a file that lm_find_asset found. Returns 0 or an errno value.
+int lm_read_asset(const Loader *loader, const char *path, FileData *file);
 
 // ---- Objects -----------------------------------------------------------------------------------
 

@@ -71,7 +71,7 @@ static limn_result open_mtl_library(MtlCatalog *catalog, Text name) {
     MtlLibrary library = {.name = lm_load_string(loader, name),
                           .path = lm_load_string(loader, text_from_string(path))};
     LM_TRY(loader->status);
-    int error = lm_read_regular_file(loader->context, path, &library.data);
+    int error = lm_read_asset(loader, path, &library.data);
     if (error == ENOMEM) return load_out_of_memory(loader);
     if (error) return skip_mtl_library(catalog, name, strerror(error));
 

@@ -66,6 +66,21 @@ static void protects_its_inputs(void **state) {
     assert_true(same_bytes(model, read_file("square.obj")));
 }
 
+static void protects_the_files_that_a_model_uses(void **state) {
+    (void)state;
+    run_limn(SQUARE "-o t0001.png");
+    Bytes texture = read_file("t0001.png");
+    write_text("a.mtl", "newmtl a\nmap_Kd T0001.png\n");
+    write_text("a.obj", "mtllib a.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    write_text("a.bin", "data");
+    write_text("a.gltf", "{\"asset\": {}, \"buffers\": [{\"uri\": \"a.bin\", \"byteLength\": 4}]}");
+    expect_failure(2, "t0001.png is an input", "render a.obj -o t0001.png");
+    expect_failure(2, "t0001.png is an input", "render a.obj --cameras cameras.txt -o t####.png");
+    expect_failure(2, "a.mtl is an input", "bench a.obj --csv a.mtl");
+    expect_failure(2, "a.bin is an input", "render a.gltf -o a.bin --format png --quiet");
+    assert_true(same_bytes(texture, read_file("t0001.png")));
+}
+
 static void leaves_nothing_when_a_file_is_wrong(void **state) {
     (void)state;
     write_text("broken.obj", "v 0 0 0\nf 1 2 3\n");
@@ -137,6 +152,7 @@ int main(void) {
         FOLDER_TEST(numbers_a_sequence),
         FOLDER_TEST(writes_to_standard_output),
         FOLDER_TEST(protects_its_inputs),
+        FOLDER_TEST(protects_the_files_that_a_model_uses),
         FOLDER_TEST(leaves_nothing_when_a_file_is_wrong),
         FOLDER_TEST(keeps_the_old_file_when_a_write_fails),
         FOLDER_TEST(warns_of_an_empty_picture),

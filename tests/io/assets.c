@@ -89,6 +89,20 @@ TEST(only_regular_files_are_opened) {
     assert_int_equal(reach("Maps", NULL), NOTHING);
 }
 
+static void list_base_name(void *list, const char *path) {
+    fprintf(list, "%s ", strrchr(path, '/') + 1);
+}
+
+TEST(each_file_that_is_read_is_reported) {
+    make_folders();
+    write_text("pack/model/a.mtl", "newmtl a\nmap_Kd own.png\nmap_d OWN.png\nmap_Ke gone.png\n");
+    char names[64] = "";
+    limn_load_desc desc = {.reading = list_base_name, .user = fmemopen(names, sizeof names, "w")};
+    assert_int_equal(limn_load(scene, "pack/model/a.obj", &desc), LIMN_OK);
+    fclose(desc.user);
+    assert_string_equal(names, "a.obj a.mtl own.png ");
+}
+
 int run_asset_tests(void) {
     const struct CMUnitTest tests[] = {
         CASE(files_are_found_however_they_are_spelt),
@@ -96,6 +110,7 @@ int run_asset_tests(void) {
         CASE(other_folders_are_out_of_reach),
         CASE(an_asset_root_replaces_the_folders),
         CASE(only_regular_files_are_opened),
+        CASE(each_file_that_is_read_is_reported),
     };
     return cmocka_run_group_tests_name("assets", tests, NULL, NULL);
 }
