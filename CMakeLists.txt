@@ -35,7 +35,8 @@ endif()
 find_package(Threads REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS
-  src/base/*.c src/simd/*.c src/scene/*.c src/shade/*.c src/raster/*.c src/render/*.c)
+  src/base/*.c src/simd/*.c src/scene/*.c src/shade/*.c src/ray/*.c src/raster/*.c src/path/*.c
+  src/render/*.c)
 add_library(limn ${core_sources})
 add_library(limn::limn ALIAS limn)
 target_include_directories(limn PUBLIC include PRIVATE src)

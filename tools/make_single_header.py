@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-MODULES = ("base", "simd", "scene", "shade", "raster", "render")
+MODULES = ("base", "simd", "scene", "shade", "ray", "raster", "path", "render")
 PRIVATE_PREFIX = "limn__"
 
 # What is not code: comments, strings, characters and the names of included files.

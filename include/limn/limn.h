@@ -212,10 +212,19 @@ typedef enum limn_filter {
 
 typedef enum limn_wrap { LIMN_WRAP_REPEAT, LIMN_WRAP_CLAMP, LIMN_WRAP_MIRROR } limn_wrap;
 
-// How a material reads a texture. UV (0, 0) is the image's top left corner.
+typedef enum limn_channel {
+    LIMN_CHANNEL_RED,
+    LIMN_CHANNEL_GREEN,
+    LIMN_CHANNEL_BLUE,
+    LIMN_CHANNEL_ALPHA
+} limn_channel;
+
+// How a material reads a texture. UV (0, 0) is the image's top left corner. A map multiplies the
+// value beside it. Maps of colours are sRGB, and all others are linear.
 typedef struct limn_map {
     limn_texture texture; // null: no map
     int uv_set;           // 0 or 1
+    limn_channel channel; // for a map of one number
     limn_filter filter;
     limn_wrap wrap_u, wrap_v;
     // u' = t[0] u + t[1] v + t[2], v' = t[3] u + t[4] v + t[5]. Six zeros stand for the identity.
@@ -232,30 +241,67 @@ typedef enum limn_shader {
 typedef enum limn_alpha_mode {
     LIMN_ALPHA_OPAQUE, // alpha is ignored
     LIMN_ALPHA_MASK,   // the surface exists where alpha reaches the cutoff
+    LIMN_ALPHA_BLEND,  // alpha is coverage; the rasterizer draws it as a mask at 0.5, or opaque if
+                       // constant
 } limn_alpha_mode;
 
-// Blinn-Phong gives, with E the irradiance of a light and h halfway between it and the viewer:
-//   emission + base ambient + sum over lights of (base + specular (n.h)^shininess) (n.l) E / pi
+// The path tracer follows glTF's metallic-roughness model and its extensions, whose names these
+// are. Blinn-Phong gives, with E the irradiance of a light and h halfway between it and the viewer:
+//   emission + base ambient + sum over lights of (base + highlight (n.h)^shininess) (n.l) E / pi
 // where base is the product of the base colour, its map and the vertex colour.
 typedef struct limn_material_desc {
     const char *name;
-    limn_shader shader;
+    limn_shader
+        shader; // the path tracer shows `texture` and `normal` too, and takes `phong` as lit
     limn_color base_color;
     limn_map base_color_map;
-    limn_color emission;
+    limn_color emission; // radiance; in the path tracer, of the front face alone
     limn_map emission_map;
-    limn_color specular;
-    float shininess;
     limn_alpha_mode alpha_mode;
     float alpha, alpha_cutoff;
     // Its alpha channel, or its brightness if it is opaque throughout. Default: the alpha channel
     // of the base colour map.
     limn_map alpha_map;
-    bool two_sided; // back faces are drawn too, and lit from their side
+    bool two_sided; // the camera sees back faces too, lit from their side
+
+    // Blinn-Phong alone
+    limn_color highlight;
+    float shininess;
+
+    // The path tracer alone. Numbers run from 0 to 1 unless they say otherwise.
+    float metallic, roughness;
+    limn_map metallic_map, roughness_map;
+    bool plain_metal; // the metal reflects its base colour at every angle, as an ideal mirror does
+    float ior;        // at least 1
+    float specular;   // 0 leaves a dielectric purely Lambertian
+    limn_color specular_color;
+    limn_map specular_map, specular_color_map;
+
+    limn_map normal_map; // in tangent space, with green towards the top of the image
+    float normal_scale;  // any number
+    limn_map bump_map;   // heights; used where there is no normal map
+    float bump_height;   // of white above black, in units of the image's width; any number
+
+    float transmission;
+    limn_map transmission_map;
+    bool solid; // the surface bounds a volume that refracts and absorbs; otherwise it is a thin
+                // sheet
+    limn_color absorption; // within a solid, light falls by exp(-absorption * distance)
+
+    float clearcoat, clearcoat_roughness, clearcoat_normal_scale;
+    limn_map clearcoat_map, clearcoat_roughness_map, clearcoat_normal_map;
+
+    limn_color sheen_color;
+    float sheen_roughness;
+    limn_map sheen_color_map, sheen_roughness_map;
 } limn_material_desc;
 
-// Light grey, slightly glossy, opaque and two-sided. Start every material from this.
+// Light grey, slightly glossy, opaque and two-sided. Start every material from this or the next
+// three.
 LIMN_API limn_material_desc limn_default_material(void);
+LIMN_API limn_material_desc limn_diffuse_material(limn_color color);
+LIMN_API limn_material_desc limn_mirror_material(limn_color color);
+LIMN_API limn_material_desc limn_glass_material(float ior);
 
 LIMN_API limn_result limn_add_material(limn_scene *scene, const limn_material_desc *desc,
                                        limn_material *material);
@@ -274,14 +320,20 @@ LIMN_API limn_material limn_next_material(const limn_scene *scene, limn_material
 // that coincide, the one that faces the viewer shows, and then the earlier one.
 typedef struct limn_mesh_desc {
     const char *name;
+    // In place of vertices and indices: the sphere of radius 1 around the origin, with the first
+    // material. It is exact for rays; the rasterizer draws, and `get` gives, a fine mesh of it.
+    bool sphere;
+
     size_t vertex_count;
     const float *positions;  // x y z; the only attribute that is required
     const float *normals;    // x y z; where absent or zero, the triangle is flat
     const float *uvs;        // u v
     const float *second_uvs; // u v
     const float *colors;     // linear r g b a
+    const float
+        *tangents; // x y z and handedness, as in glTF; where absent or zero, found from the UVs
     struct {
-        size_t positions, normals, uvs, second_uvs, colors;
+        size_t positions, normals, uvs, second_uvs, colors, tangents;
     } strides; // bytes from one vertex to the next; default: packed
 
     size_t triangle_count;        // default, without indices: vertex_count / 3
@@ -310,6 +362,7 @@ typedef struct limn_instance_desc {
     limn_transform transform; // a mirroring one does not turn the mesh inside out
     limn_material material;   // replaces all of the mesh's materials
     limn_shader shader;       // replaces the materials' shaders
+    uint32_t layers;          // a ray query sees it if they share a bit; default: the lowest bit
     bool hidden;
 } limn_instance_desc;
 
@@ -330,7 +383,11 @@ LIMN_API limn_result limn_hide_instance(limn_scene *scene, limn_instance instanc
 
 // ---- Lights ------------------------------------------------------------------------------------
 
-typedef enum limn_light_type { LIMN_LIGHT_POINT, LIMN_LIGHT_DIRECTIONAL } limn_light_type;
+typedef enum limn_light_type {
+    LIMN_LIGHT_POINT,
+    LIMN_LIGHT_DIRECTIONAL,
+    LIMN_LIGHT_SPOT
+} limn_light_type;
 
 typedef struct limn_light_desc {
     const char *name;
@@ -338,11 +395,13 @@ typedef struct limn_light_desc {
     // The irradiance on a surface that faces the light; for a point light, at distance 1. A white
     // surface under an irradiance of pi shows as full white. Zero gives no light.
     limn_color intensity;
-    limn_vec3 position;  // of a point light
-    limn_vec3 direction; // towards a directional light
+    limn_vec3 position;  // of a point or spot light
+    limn_vec3 direction; // towards a directional light, or the way that a spot light shines
     // A point light is scaled by 1 - (distance / range)^4, and costs nothing beyond its range.
     // Default: no limit.
     float range;
+    // From a spot light's axis: where it starts to fade and where it ends. Defaults: 0 and 45.
+    float inner_angle, outer_angle;
 } limn_light_desc;
 
 LIMN_API limn_result limn_add_light(limn_scene *scene, const limn_light_desc *desc,
@@ -355,16 +414,21 @@ LIMN_API limn_result limn_remove_light(limn_scene *scene, limn_light light);
 LIMN_API limn_light limn_find_light(const limn_scene *scene, const char *name);
 LIMN_API limn_light limn_next_light(const limn_scene *scene, limn_light previous);
 
+// Blinn-Phong takes an environment's mean radiance as its ambient term.
 typedef enum limn_environment_type {
-    // An ambient radiance of 0.15 and, while the scene has no light of its own, three studio
-    // lights.
+    // Soft boxes in a grey room. Blinn-Phong has an ambient radiance of 0.15 and, while the scene
+    // has no light of its own, three directional lights in the boxes' places.
     LIMN_ENVIRONMENT_STUDIO,
     LIMN_ENVIRONMENT_UNIFORM, // `radiance` from every direction
+    LIMN_ENVIRONMENT_IMAGE,
 } limn_environment_type;
 
 typedef struct limn_environment {
     limn_environment_type type;
     limn_color radiance;
+    // RGBA32F, by latitude and longitude. Its top row lies along the up axis, and the front view
+    // looks at its middle. Values that are negative or not finite count as 0.
+    limn_image image;
 } limn_environment;
 
 LIMN_API limn_result limn_set_environment(limn_scene *scene, const limn_environment *environment);
@@ -418,12 +482,122 @@ typedef struct limn_fit_desc {
 LIMN_API limn_result limn_fit_camera(limn_scene *scene, const limn_fit_desc *desc,
                                      limn_camera_desc *camera);
 
+// ---- Ray queries -------------------------------------------------------------------------------
+//
+// No ray slips between triangles that share an edge. The trees are built by the first query that
+// needs them, and refitted for instances that move and for meshes that are set with the same
+// indices.
+
+typedef struct limn_ray {
+    float origin[3], direction[3];
+    // The interval that counts, in lengths of `direction`, as a hit's distance is. Default for the
+    // second: no limit.
+    float min_distance, max_distance;
+} limn_ray;
+
+typedef struct limn_hit {
+    float distance;         // infinite for a miss
+    limn_instance instance; // null for a miss
+    uint32_t triangle;      // in the mesh's description; 0 on a sphere
+} limn_hit;
+
+typedef struct limn_surface {
+    limn_vec3 position;
+    // Unit vectors on the side that the ray came from: interpolated, and of the face itself.
+    float normal[3], face_normal[3];
+    float uv[2];
+    float barycentrics[3]; // the weights of the triangle's three vertices; zeros on a sphere
+    uint32_t face;         // from the mesh's `source_faces`
+    bool front;
+} limn_surface;
+
+typedef struct limn_query_desc {
+    uint32_t layers;   // of the instances to see; default: all
+    bool ignore_alpha; // otherwise masks cut holes, and blended surfaces count from alpha 0.5
+    limn_vec3 offset;  // added to every origin, for scenes too far out for floats
+} limn_query_desc;
+
+// Finds each ray's nearest hit, on all threads. Both faces of a triangle count. A ray that is not
+// finite, or has no direction, misses. `desc` and `surfaces` may be null; a miss's surface is
+// zeroed. It is fastest when each 16 rays in a row leave one point in nearly one direction.
+LIMN_API limn_result limn_cast_rays(limn_scene *scene, const limn_query_desc *desc,
+                                    const limn_ray *rays, size_t count, limn_hit *hits,
+                                    limn_surface *surfaces);
+// Tells whether anything lies on each ray, which is quicker.
+LIMN_API limn_result limn_test_rays(limn_scene *scene, const limn_query_desc *desc,
+                                    const limn_ray *rays, size_t count, bool *blocked);
+
+// The same for one ray.
+LIMN_API limn_result limn_cast_ray(limn_scene *scene, const limn_query_desc *desc, limn_ray ray,
+                                   limn_hit *hit, limn_surface *surface);
+LIMN_API limn_result limn_test_ray(limn_scene *scene, const limn_query_desc *desc, limn_ray ray,
+                                   bool *blocked);
+
+typedef struct limn_pick_desc {
+    const limn_camera_desc *camera; // default: as for a frame
+    int width, height;              // of the picture
+    double x, y;                    // the top left pixel's centre is (0, 0)
+    limn_query_desc query;
+} limn_pick_desc;
+
+// Finds what a frame shows at a pixel: near and far planes and single-sided faces apply. The
+// distance is from the eye, or from its plane if the camera is orthographic.
+LIMN_API limn_result limn_pick(limn_scene *scene, const limn_pick_desc *desc, limn_hit *hit,
+                               limn_surface *surface);
+
+typedef struct limn_tree_stats {
+    double update_ms;
+    uint32_t trees_built, trees_refitted; // by this call
+    size_t bytes;                         // of all the scene's trees
+} limn_tree_stats;
+
+// Brings the trees up to date now, and not in the next query. `stats` may be null.
+LIMN_API limn_result limn_update_trees(limn_scene *scene, limn_tree_stats *stats);
+
+// ---- Path tracing ------------------------------------------------------------------------------
+
+// Holds the samples of earlier frames, so that a picture can be refined step by step. The caller
+// clears it when the scene or the camera changes; a frame of another size clears it too.
+typedef struct limn_film limn_film;
+
+LIMN_API limn_result limn_create_film(limn_context *context, limn_film **film);
+// Before its context is destroyed.
+LIMN_API void limn_destroy_film(limn_film *film);
+LIMN_API void limn_clear_film(limn_film *film);
+LIMN_API int limn_film_samples(const limn_film *film);
+
+// Cleans `color` in place, guided by the other two. All are packed, with three floats a pixel.
+// Returns null, or a text that says what went wrong.
+typedef const char *limn_denoiser(void *user, int width, int height, float *color,
+                                  const float *albedo, const float *normals);
+
+typedef struct limn_path_desc {
+    int samples;        // for each pixel; default: 64
+    int max_depth;      // scattering events on a path; default: 32; negative: none
+    int roulette_depth; // events that a path has before it may be ended at random; default: 4;
+                        // negative: none
+    float survival;     // its chance of going on each time; default: by what it still carries
+    uint32_t seed;      // default: 1
+    double time_limit;  // in seconds, after which the frame ends with the samples that it has
+    limn_film *film;    // to add the samples to; the picture then shows all that it holds
+    // Called on the calling thread several times a second, and at the end. If it returns false the
+    // frame ends with the samples that it has.
+    bool (*progress)(void *user, int samples_done, int samples_wanted);
+    limn_denoiser *denoise;
+    void *user;
+} limn_path_desc;
+
 // ---- Rendering ---------------------------------------------------------------------------------
+
+typedef enum limn_mode { LIMN_MODE_RASTER, LIMN_MODE_PATH } limn_mode;
 
 typedef struct limn_render_desc {
     // Either may have null pixels and is then not computed. If both are given, their sizes agree.
     limn_image color; // RGBA8, BGRA8 or RGBA32F
     limn_image depth; // R32F: distance along the view axis, 0 where nothing is seen
+
+    limn_mode mode;
+    limn_path_desc path;
 
     const limn_camera_desc *camera; // default: a three-quarter view that fits the scene
     limn_shader shader;             // replaces the shaders of all instances and materials
@@ -431,13 +605,17 @@ typedef struct limn_render_desc {
     float exposure;                 // in stops; leaves the background and the normal shader alone
     limn_color background;
     float background_alpha; // default: transparent
-    bool wireframe;         // draws the triangles' edges over the shading
+    bool show_environment;  // in place of the background
+    bool wireframe;         // the rasterizer draws the triangles' edges over the shading
     bool no_culling;        // draws every meshlet: the same picture, more slowly
 } limn_render_desc;
 
 typedef enum limn_stage {
     LIMN_STAGE_MESHLETS, // building meshlets for new or changed meshes
     LIMN_STAGE_TEXTURES, // decoding new or changed textures and making their mips
+    LIMN_STAGE_TREES,    // building and refitting the trees of rays and lights
+    LIMN_STAGE_PATHS,    // tracing paths
+    LIMN_STAGE_DENOISE,
     LIMN_STAGE_SETUP,    // culling instances, ordering tiles
     LIMN_STAGE_GEOMETRY, // culling, projecting and binning meshlets
     LIMN_STAGE_RASTER,   // finding the triangle that each pixel sees
@@ -446,7 +624,7 @@ typedef enum limn_stage {
     LIMN_STAGE_COUNT,
 } limn_stage;
 
-// "meshlets", "textures", "setup", "geometry", "raster", "shade" or "store".
+// The enumerator's last word, in lower case.
 LIMN_API const char *limn_stage_name(limn_stage stage);
 
 typedef struct limn_frame_stats {
@@ -458,11 +636,14 @@ typedef struct limn_frame_stats {
     uint64_t meshlets;       // that passed the frustum and cone tests
     uint64_t triangles;      // that reached a tile's rasterizer, counted once for each tile
     uint64_t covered_pixels; // that show a surface
+    uint64_t rays;           // that the path tracer cast
+    int samples;             // in each pixel of a path-traced picture
     uint32_t meshes_built, textures_built;
     uint32_t allocations; // requests for memory, to the allocator or the system; 0 when steady
 } limn_frame_stats;
 
-// Draws one frame. The same input gives the same bytes at any thread count. `stats` may be null.
+// Draws one frame. The same input gives the same bytes at any thread count, unless the frame is
+// denoised or cut short. `stats` may be null.
 LIMN_API limn_result limn_render(limn_scene *scene, const limn_render_desc *desc,
                                  limn_frame_stats *stats);
 

@@ -11,8 +11,9 @@ struct limn_context {
     struct Jobs *jobs;
     limn_simd simd;
     Arena frame_arena;
-    Heap texture_heap;
-    limn_scene *scenes; // a linked list
+    Heap heap;
+    float *studio_texels; // made when first needed
+    limn_scene *scenes;   // a linked list
     uint32_t last_generation;
     uint64_t frame_number;
     atomic_uint allocations;

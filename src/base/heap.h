@@ -1,4 +1,4 @@
-// The texture heap: long-lived blocks cut from large regions, so that they share huge pages.
+// The heap of textures and trees: blocks cut from large regions, so that they share huge pages.
 #pragma once
 
 #include "base/base.h"

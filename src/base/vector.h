@@ -58,6 +58,23 @@ static inline Vec3 transform_transposed(const limn_transform *t, Vec3 direction)
                   vec3_dot(transform_column(t, 2), direction)};
 }
 
+// The cofactors of three axes transform normals, even under a scale of zero. Over the determinant,
+// they are the rows of the inverse.
+typedef struct Cofactors {
+    Vec3 columns[3];
+    double determinant;
+    bool is_singular, is_mirroring;
+} Cofactors;
+
+static inline Cofactors cofactors_of(const Vec3 axes[3]) {
+    Cofactors c = {.columns = {vec3_cross(axes[1], axes[2]), vec3_cross(axes[2], axes[0]),
+                               vec3_cross(axes[0], axes[1])}};
+    c.determinant = vec3_dot(axes[0], c.columns[0]);
+    c.is_singular = fabs(c.determinant) <= 1e-12 * vec3_length(axes[0]) * vec3_length(c.columns[0]);
+    c.is_mirroring = c.determinant < 0 && !c.is_singular;
+    return c;
+}
+
 // Spells out the identity that sixteen zeros stand for.
 limn_transform lm_explicit_transform(limn_transform t);
 

@@ -37,15 +37,8 @@ static limn_result list_draws(const limn_scene *scene, Frame *frame) {
     return LIMN_OK;
 }
 
-// Null stands for the default material.
-static const Material *draw_material(const limn_scene *scene, const Draw *draw, uint32_t *slot) {
-    const limn_mesh_desc *mesh = &draw->mesh->desc;
-    limn_material handle = draw->instance->desc.material;
-    if (!scene_material(scene, handle) && mesh->material_count)
-        handle = mesh->materials[draw->part->material_slot];
-    const Material *material = scene_material(scene, handle);
-    *slot = material ? handle.index : (uint32_t)scene->pools[KIND_MATERIAL].slot_count;
-    return material;
+static uint32_t draw_material_slot(const limn_scene *scene, const Draw *draw) {
+    return material_slot(scene, draw->instance, draw->mesh, draw->part->material_slot);
 }
 
 // The mesh's axes and origin in view space. Subtracting the eye in double precision keeps a scene
@@ -98,17 +91,12 @@ static void orient_draw(const View *view, const Placement *placement, Draw *draw
         set_matrix_column(&draw->to_clip, column, (Vec3){v.x * scale, v.y * scale, v.z});
     }
 
-    // The cofactors transform normals, even for a scale of zero, and hold the inverse's rows.
-    Vec3 cofactors[3];
+    Cofactors inverse = cofactors_of(placement->axes);
+    const Vec3 *cofactors = inverse.columns;
     double size = 0;
-    for (int i = 0; i < 3; i++) {
-        cofactors[i] = vec3_cross(placement->axes[(i + 1) % 3], placement->axes[(i + 2) % 3]);
-        size += vec3_dot(cofactors[i], cofactors[i]);
-    }
-    double determinant = vec3_dot(placement->axes[0], cofactors[0]);
-    draw->flattened =
-        fabs(determinant) <= 1e-12 * vec3_length(placement->axes[0]) * vec3_length(cofactors[0]);
-    draw->mirrored = determinant < 0 && !draw->flattened;
+    for (int i = 0; i < 3; i++) size += vec3_dot(cofactors[i], cofactors[i]);
+    draw->flattened = inverse.is_singular;
+    draw->mirrored = inverse.is_mirroring;
     for (int i = 0; i < 3; i++) {
         Vec3 normal = vec3_scale(cofactors[i], (draw->mirrored ? -1 : 1) / sqrt(size));
         if (draw->shader == LIMN_SHADER_NORMAL)
@@ -116,8 +104,8 @@ static void orient_draw(const View *view, const Placement *placement, Draw *draw
         set_matrix_column(&draw->normals_to_shader, i, normal);
     }
     if (draw->flattened) return;
-    Vec3 to_eye =
-        vec3_scale(view->orthographic ? (Vec3){0, 0, 1} : placement->origin, -1 / determinant);
+    Vec3 to_eye = vec3_scale(view->orthographic ? (Vec3){0, 0, 1} : placement->origin,
+                             -1 / inverse.determinant);
     Vec3 eye = {vec3_dot(cofactors[0], to_eye), vec3_dot(cofactors[1], to_eye),
                 vec3_dot(cofactors[2], to_eye)};
     vec3_to_floats(view->orthographic ? vec3_normalize(eye) : eye, draw->eye);
@@ -129,14 +117,6 @@ typedef struct DrawSetup {
     Frame *frame;
 } DrawSetup;
 
-static limn_shader choose_shader(const Frame *frame, const Draw *draw, const Material *material) {
-    limn_shader choices[] = {frame->desc.shader, draw->instance->desc.shader,
-                             material ? material->desc.shader : LIMN_SHADER_DEFAULT};
-    for (size_t i = 0; i < LM_COUNT(choices); i++)
-        if (choices[i]) return choices[i];
-    return LIMN_SHADER_PHONG;
-}
-
 static void place_draws(void *shared, size_t index, int worker) {
     (void)worker;
     const DrawSetup *setup = shared;
@@ -147,8 +127,9 @@ static void place_draws(void *shared, size_t index, int worker) {
         Placement placement = place_in_view(&frame->view, &draw->instance->desc.transform);
         draw->in_view = frame->desc.no_culling || is_in_view(&frame->view, &placement, draw->part);
         if (!draw->in_view) continue;
-        uint32_t slot;
-        draw->shader = choose_shader(frame, draw, draw_material(setup->scene, draw, &slot));
+        draw->shader =
+            choose_shader(frame->desc.shader, draw->instance,
+                          material_in_slot(setup->scene, draw_material_slot(setup->scene, draw)));
         orient_draw(&frame->view, &placement, draw);
     }
 }
@@ -165,14 +146,14 @@ static bool attach_materials(limn_scene *scene, Frame *frame) {
     for (size_t i = 0; i < frame->draw_count; i++) {
         Draw *draw = &frame->draws[i];
         if (!draw->in_view) continue;
-        uint32_t slot;
-        const Material *material = draw_material(scene, draw, &slot);
+        uint32_t slot = draw_material_slot(scene, draw);
         bool wants_color = frame->desc.color.pixels && draw->shader != LIMN_SHADER_NORMAL;
         ShadeMaterial **shade = &prepared[slot][wants_color];
         if (!*shade) {
             *shade = lm_arena_push(arena, 1, sizeof **shade);
             if (!*shade ||
-                !lm_prepare_material(scene, material, frame->desc.filter, wants_color, *shade))
+                !lm_prepare_material(scene, material_in_slot(scene, slot), frame->desc.filter,
+                                     wants_color ? USE_PHONG : USE_RASTER_ALPHA, *shade))
                 return false;
         }
         const limn_material_desc *desc = &(*shade)->desc;
@@ -180,7 +161,7 @@ static bool attach_materials(limn_scene *scene, Frame *frame) {
         if (has_mask && desc->alpha < desc->alpha_cutoff) continue;
         draw->material = *shade;
         draw->two_sided = desc->two_sided;
-        draw->masked = has_mask && ((*shade)->alpha.chain || draw->mesh->desc.colors);
+        draw->masked = has_mask && ((*shade)->maps[MAP_ALPHA].chain || draw->mesh->desc.colors);
         frame->draws[kept++] = *draw;
     }
     frame->draw_count = kept;

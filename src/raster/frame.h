@@ -1,6 +1,7 @@
 // What the stages of a raster frame hand to one another. All of it lives in the frame arena.
 #pragma once
 
+#include "shade/environment.h"
 #include "shade/lighting.h"
 #include "shade/material.h"
 
@@ -114,6 +115,7 @@ typedef struct Frame {
     limn_render_desc desc;
     View view;
     Lighting lighting;
+    Environment environment; // if it is shown
     bool timed;
 
     float near_plane, far_plane;

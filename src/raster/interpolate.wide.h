@@ -16,11 +16,13 @@ LM_WIDE v3 to_pixel_steps(v3 plane) {
 // `ids` are 16 of the draw's own.
 static void set_up_screen_triangles(const Frame *frame, const Draw *draw, const int32_t *ids,
                                     AttributeNeeds needs, ScreenTriangles *screen) {
-    int32_t numbers[LANES];
-    vi_store(numbers, vi_offset(vi_keep_bits(vi_load(ids), ~ID_FRONT_FACE), -draw->first_number));
-    LM_KEEP_IN_MEMORY(numbers);
+    const PartTriangle *records = draw->mesh->meshlets->triangles + draw->part->first_triangle;
+    TriangleRefs refs;
+    for (int lane = 0; lane < LANES; lane++)
+        refer_to_triangle(&refs, lane, draw->mesh,
+                          records[(ids[lane] & ~ID_FRONT_FACE) - draw->first_number].vertices);
     Triangles *triangles = &screen->attributes;
-    fetch_triangles(draw->mesh, draw->part, numbers, needs, triangles);
+    fetch_triangles(&refs, needs, triangles);
 
     // Transforming the edges, not the other two corners, keeps tiny triangles accurate.
     v3 origin = v3_transform_point(&draw->to_clip, triangles->position.first);

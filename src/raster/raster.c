@@ -94,7 +94,8 @@ limn_result lm_rasterize(limn_scene *scene, const limn_render_desc *desc, const 
     Frame frame = {.context = context, .desc = *desc, .view = *view, .timed = timed};
     lay_out_frame(&frame);
     LM_TRY(lm_collect_draws(scene, &frame));
-    if (!lm_prepare_lighting(scene, view, desc->exposure, &frame.lighting) ||
+    if ((desc->show_environment && !lm_prepare_environment(scene, &frame.environment)) ||
+        !lm_prepare_lighting(scene, view, desc->exposure, &frame.lighting) ||
         !prepare_workers(&frame) || !plan_geometry_jobs(&frame))
         return fail_out_of_memory(context);
     stats->stage_ms[LIMN_STAGE_SETUP] += lap_milliseconds(&since);

@@ -51,8 +51,7 @@ LM_WIDE Leaders find_leaders(vi ids, vi previous_ids, unsigned lanes) {
 }
 
 // Slots that no pixel uses get a real triangle too, so that all 16 can be fetched.
-LM_WIDE void close_group(DrawPixels *pixels, int used, int end) {
-    TriangleGroup *group = &pixels->groups[pixels->group_count++];
+LM_WIDE void close_group(TriangleGroup *group, int used, int end) {
     vi_store(group->ids + used, vi_splat(group->ids[0]));
     group->end = end;
 }
@@ -60,18 +59,18 @@ LM_WIDE void close_group(DrawPixels *pixels, int used, int end) {
 LM_WIDE void group_triangles(const Tile *tile, DrawPixels *pixels) {
     vi last_column = vi_or(vi_lane_numbers(), vi_splat(3));
     Neighbour before = {vi_splat(ID_NOTHING), vi_splat(0)};
-    int used = 0;
-    pixels->group_count = 0;
-    for (int i = 0; i < pixels->share_count; i++) {
+    TriangleGroup *group = pixels->groups;
+    int used = 0, share_count = pixels->share_count;
+    for (int i = 0; i < share_count; i++) {
         BlockShare share = pixels->shares[i];
         vi ids = vi_load(tile->ids[share.block]);
         Leaders leaders = find_leaders(ids, before.ids, share.lanes);
         if (used + __builtin_popcount(leaders.fresh) > LANES) {
-            close_group(pixels, used, i);
+            close_group(group++, used, i);
             used = 0;
             leaders = find_leaders(ids, vi_splat(ID_NOTHING), share.lanes);
         }
-        vi_compress(pixels->groups[pixels->group_count].ids + used, ids, leaders.fresh);
+        vi_compress(group->ids + used, ids, leaders.fresh);
         vi slots = vi_permute(
             vi_select(leaders.continued, before.slots, vi_offset(vi_ranks(leaders.fresh), used)),
             leaders.of_lane);
@@ -79,7 +78,8 @@ LM_WIDE void group_triangles(const Tile *tile, DrawPixels *pixels) {
         vi_store_bytes(pixels->slots[i], slots);
         before = (Neighbour){vi_permute(ids, last_column), vi_permute(slots, last_column)};
     }
-    close_group(pixels, used, pixels->share_count);
+    close_group(group++, used, share_count);
+    pixels->group_count = (int)(group - pixels->groups);
 }
 
 // In view space.
@@ -122,15 +122,9 @@ typedef struct ShadeBatch {
 LM_WIDE AttributeNeeds shader_needs(const Draw *draw) {
     AttributeNeeds needs = {.normal = draw->shader != LIMN_SHADER_TEXTURE,
                             .color = draw->shader != LIMN_SHADER_NORMAL && draw->mesh->desc.colors};
-    need_uvs_of(&draw->material->base_color, &needs);
-    need_uvs_of(&draw->material->emission, &needs);
+    need_uvs_of(&draw->material->maps[MAP_BASE_COLOR], &needs);
+    need_uvs_of(&draw->material->maps[MAP_EMISSION], &needs);
     return needs;
-}
-
-LM_WIDE v3 normal_as_color(v3 normal) {
-    vf half = vf_splat(0.5f);
-    v3 encoded = v3_add_scaled((v3){half, half, half}, v3_normalize(normal), half);
-    return (v3){decode_srgb(encoded.x), decode_srgb(encoded.y), decode_srgb(encoded.z)};
 }
 
 LM_WIDE void run_shader(const Frame *frame, const Tile *tile, const Draw *draw,
@@ -150,7 +144,7 @@ LM_WIDE void run_shader(const Frame *frame, const Tile *tile, const Draw *draw,
     PhongPoint points[SHADE_BATCH];
     for (int i = 0; i < count; i++)
         points[i] = phong_point(frame, tile, batch->shares[i].block, surfaces->normal[i],
-                                lighting->any_is_point);
+                                lighting->any_is_local);
     shade_phong(draw->material, lighting, surfaces, points, base, count, colors);
 }
 
@@ -163,10 +157,8 @@ static void shade_batch(const Frame *frame, Tile *tile, const Draw *draw, const 
             v3_add_scaled(colors[i], v3_sub(v3_from_color(wire_color), colors[i]), batch->wire[i]);
     for (int i = 0; i < batch->count; i++) {
         float(*stored)[LANES] = tile->color[batch->shares[i].block];
-        v3 merged = v3_select(vm_from_bits(batch->shares[i].lanes), colors[i], v3_load(stored));
-        vf_store(stored[0], merged.x);
-        vf_store(stored[1], merged.y);
-        vf_store(stored[2], merged.z);
+        v3_store(stored,
+                 v3_select(vm_from_bits(batch->shares[i].lanes), colors[i], v3_load(stored)));
     }
 }
 
@@ -184,7 +176,7 @@ static void shade_draw(const Frame *frame, Tile *tile, const Draw *draw, const L
             vi slots = vi_load_bytes(pixels->slots[i]);
             Barycentrics at =
                 barycentrics_at(&screen, slots, block_points(frame, tile, pixels->shares[i].block));
-            interpolate_surface(&screen.attributes, slots, &at, needs, &batch.surfaces,
+            interpolate_surface(&screen.attributes, &slots, &at, needs, &batch.surfaces,
                                 batch.count);
             if (frame->desc.wireframe) batch.wire[batch.count] = wire_coverage(&at);
             if (++batch.count < SHADE_BATCH && i + 1 < pixels->share_count) continue;
@@ -263,4 +255,26 @@ static void shade_tile(const Frame *frame, RasterWorker *worker) {
         waiting_count = claim_pixels(tile, draw, waiting, waiting_count, &pixels);
         shade_draw(frame, tile, draw, &lighting, &pixels);
     }
+}
+
+// Gives the pixels that see no surface the environment's colour.
+static void shade_background(const Frame *frame, Tile *tile) {
+    const View *view = &frame->view;
+    float axes[3][3];
+    vec3_to_floats(vec3_scale(view->right, view->orthographic ? 0 : 1 / view->focal), axes[0]);
+    vec3_to_floats(vec3_scale(view->down, view->orthographic ? 0 : 1 / view->focal), axes[1]);
+    vec3_to_floats(view->forward, axes[2]);
+    for (int row = 0; row < block_rows(tile); row++)
+        for (int block = row * TILE_BLOCKS_ACROSS, end = block + block_columns(tile); block < end;
+             block++) {
+            vm covered = block_coverage(tile, (size_t)block);
+            if (vm_bits(covered) == ALL_LANES) continue;
+            PixelPoints at = block_points(frame, tile, (unsigned)block);
+            v3 direction = v3_add_scaled(v3_add_scaled(v3_splat(axes[2]), v3_splat(axes[0]), at.x),
+                                         v3_splat(axes[1]), at.y);
+            v3 radiance =
+                v3_scale(environment_radiance(&frame->environment, v3_normalize(direction)),
+                         vf_splat(frame->lighting.exposure));
+            v3_store(tile->color[block], v3_select(covered, v3_load(tile->color[block]), radiance));
+        }
 }

@@ -9,18 +9,6 @@ enum {
     QUEUED_WINDOWS = 3 * WINDOWS_PER_TILE
 };
 
-LM_WIDE int32_t vi_lane(const vi *a, size_t lane) {
-    int32_t value;
-    memcpy(&value, (const int32_t *)a + lane, sizeof value);
-    return value;
-}
-
-LM_WIDE float vf_lane(const vf *a, size_t lane) {
-    float value;
-    memcpy(&value, (const float *)a + lane, sizeof value);
-    return value;
-}
-
 LM_WIDE vm wins_depth_test(const Tile *tile, size_t block, vf nearness, vi id) {
     vf old = vf_load(tile->nearness[block]);
     return vm_or(vf_less(old, nearness),
@@ -234,16 +222,17 @@ static void draw_masked_blocks(const Frame *frame, Tile *tile, const Draw *draw,
             is_set_up = true;
         }
         Surfaces surfaces;
-        vm passes[SHADE_BATCH];
+        vf alphas[SHADE_BATCH];
         for (int i = 0; i < count; i++) {
             vi slots = vi_splat((int32_t)batch[i].triangle);
             Barycentrics at =
                 barycentrics_at(&screen, slots, block_points(frame, tile, batch[i].block));
-            interpolate_surface(&screen.attributes, slots, &at, needs, &surfaces, i);
+            interpolate_surface(&screen.attributes, &slots, &at, needs, &surfaces, i);
         }
-        test_alpha(draw->material, &surfaces, needs, count, passes);
+        evaluate_alpha(draw->material, &surfaces, needs, count, alphas);
         for (int i = 0; i < count; i++)
-            write_fragments(tile, batch[i].block, vm_and(batch[i].covered, passes[i]),
+            write_fragments(tile, batch[i].block,
+                            vm_and(batch[i].covered, reaches_cutoff(draw->material, alphas[i])),
                             batch[i].nearness, fragment_ids(setup, &batch[i]));
     }
 }

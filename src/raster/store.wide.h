@@ -92,6 +92,12 @@ LM_WIDE unsigned read_coverage(const Tile *tile, bool was_drawn, Strip *strip) {
     return (unsigned)__builtin_popcountll(bits);
 }
 
+LM_WIDE void cover_strip(Strip *strip) {
+    LM_UNROLL
+    for (int i = 0; i < 4; i++) strip->covered[i] = vm_from_bits(ALL_LANES);
+    strip->is_empty = false;
+}
+
 // Unless `was_drawn`, the tile's buffers hold nothing and it is all background.
 static void store_tile(const Frame *frame, RasterWorker *worker, bool was_drawn) {
     const Tile *tile = worker->tile;
@@ -104,6 +110,7 @@ static void store_tile(const Frame *frame, RasterWorker *worker, bool was_drawn)
             worker->covered_pixels += read_coverage(tile, was_drawn, &strip);
             if (desc->depth.pixels) store_depth(frame, tile, &strip);
             if (!desc->color.pixels) continue;
+            if (desc->show_environment) cover_strip(&strip);
             if (desc->color.format == LIMN_FORMAT_RGBA32F)
                 store_color_floats(desc, tile, &strip);
             else

@@ -18,12 +18,15 @@ static void run_tile_job(void *shared, size_t index, int worker_index) {
     tile->height = LM_MIN(side, frame->view.height - tile->y);
 
     size_t entry_count = lm_sort_tile_entries(frame, worker, (size_t)number);
-    if (entry_count) {
+    bool shows_sky = frame->desc.color.pixels && frame->desc.show_environment,
+         is_drawn = entry_count || shows_sky;
+    if (is_drawn) {
         find_visible_triangles(frame, worker, entry_count);
         charge_stage(frame, worker, LIMN_STAGE_RASTER, &since);
         if (frame->desc.color.pixels) shade_tile(frame, worker);
+        if (shows_sky) shade_background(frame, tile);
         charge_stage(frame, worker, LIMN_STAGE_SHADE, &since);
     }
-    store_tile(frame, worker, entry_count > 0);
+    store_tile(frame, worker, is_drawn);
     charge_stage(frame, worker, LIMN_STAGE_STORE, &since);
 }

@@ -6,11 +6,19 @@
 #include "raster/bins.h"
 #include "raster/clip.h"
 #include "raster/raster.h"
+#include "ray/query.h"
 #include "simd/simd.h"
 
 typedef struct Backend {
     RasterKernels raster;
+    RayKernels rays;
 } Backend;
+
+const Backend *lm_context_backend(const limn_context *context);
+
+// `camera` may be null, for the default one.
+limn_result lm_resolve_view(limn_scene *scene, const limn_camera_desc *camera, int width,
+                            int height, View *view);
 
 #if defined(__x86_64__)
 const Backend *lm_avx512_backend(void);

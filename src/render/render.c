@@ -1,7 +1,7 @@
 // The entry point of a frame: checks what the caller asked for, and hands it to a back end.
 #include "render/backend.h"
 
-static const Backend *context_backend(const limn_context *context) {
+const Backend *lm_context_backend(const limn_context *context) {
     switch (context->simd) {
 #if defined(__x86_64__)
     case LIMN_SIMD_AVX512: return lm_avx512_backend();
@@ -15,8 +15,9 @@ static const Backend *context_backend(const limn_context *context) {
 }
 
 const char *limn_stage_name(limn_stage stage) {
-    static const char *const names[LIMN_STAGE_COUNT] = {"meshlets", "textures", "setup", "geometry",
-                                                        "raster",   "shade",    "store"};
+    static const char *const names[LIMN_STAGE_COUNT] = {
+        "meshlets", "textures", "trees",  "paths", "denoise",
+        "setup",    "geometry", "raster", "shade", "store"};
     return (unsigned)stage < LIMN_STAGE_COUNT ? names[stage] : "unknown";
 }
 
@@ -57,23 +58,21 @@ static const char *render_problem(const limn_render_desc *desc) {
     return NULL;
 }
 
-static limn_result resolve_view(limn_scene *scene, const limn_render_desc *desc, View *view) {
-    const limn_image *image = desc->color.pixels ? &desc->color : &desc->depth;
-    limn_camera_desc camera;
-    if (desc->camera)
-        camera = *desc->camera;
-    else
-        LM_TRY(limn_fit_camera(
-            scene, &(limn_fit_desc){.aspect = (double)image->width / image->height}, &camera));
-    const char *problem = lm_camera_problem(&camera);
+limn_result lm_resolve_view(limn_scene *scene, const limn_camera_desc *camera, int width,
+                            int height, View *view) {
+    limn_camera_desc fitted;
+    if (!camera)
+        LM_TRY(limn_fit_camera(scene, &(limn_fit_desc){.aspect = (double)width / height}, &fitted));
+    if (!camera) camera = &fitted;
+    const char *problem = lm_camera_problem(camera);
     if (problem) return lm_fail(scene->context, LIMN_ERROR_ARGUMENT, "camera: %s", problem);
-    *view = lm_make_view(scene, &camera, image->width, image->height);
+    *view = lm_make_view(scene, camera, width, height);
     return LIMN_OK;
 }
 
 static unsigned allocations_so_far(const limn_context *context) {
     return atomic_load(&context->allocations) + context->frame_arena.system_calls +
-           context->texture_heap.system_calls;
+           context->heap.system_calls;
 }
 
 limn_result limn_render(limn_scene *scene, const limn_render_desc *desc, limn_frame_stats *stats) {
@@ -92,10 +91,11 @@ limn_result limn_render(limn_scene *scene, const limn_render_desc *desc, limn_fr
     counted.stage_ms[LIMN_STAGE_MESHLETS] = lm_milliseconds() - start;
 
     View view;
-    LM_TRY(resolve_view(scene, &checked, &view));
+    const limn_image *image = desc->color.pixels ? &desc->color : &desc->depth;
+    LM_TRY(lm_resolve_view(scene, desc->camera, image->width, image->height, &view));
     context->frame_number++;
     lm_arena_reset(&context->frame_arena);
-    LM_TRY(lm_rasterize(scene, &checked, &view, &context_backend(context)->raster, stats != NULL,
+    LM_TRY(lm_rasterize(scene, &checked, &view, &lm_context_backend(context)->raster, stats != NULL,
                         &counted));
     counted.total_ms = lm_milliseconds() - start;
     counted.allocations = allocations_so_far(context) - allocations;

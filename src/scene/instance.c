@@ -8,6 +8,7 @@ limn_result lm_adopt_instance(limn_scene *scene, Object *object) {
         lm_check_reference(scene, KIND_INSTANCE, object, KIND_MATERIAL, LM_HANDLE(desc->material)));
     if ((unsigned)desc->shader > LIMN_SHADER_NORMAL)
         return lm_reject(scene, KIND_INSTANCE, object, "unknown shader");
+    if (!desc->layers) desc->layers = 1;
     desc->transform = lm_explicit_transform(desc->transform);
     if (lm_is_affine(&desc->transform)) return LIMN_OK;
     return lm_reject(scene, KIND_INSTANCE, object,

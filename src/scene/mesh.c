@@ -1,6 +1,7 @@
 #include "scene/scene.h"
 
 #include "base/jobs.h"
+#include "scene/sphere.h"
 
 enum { MESH_COPY_SPAN = 1 << 15 }; // vertices or triangles for one job
 
@@ -22,6 +23,7 @@ static void copy_vertices(const limn_mesh_desc *source, Mesh *mesh, size_t begin
     size_t position_stride =
         source->strides.positions ? source->strides.positions : 3 * sizeof(float);
     float *second_uvs = (float *)mesh->desc.second_uvs, *colors = (float *)mesh->desc.colors;
+    float *tangents = (float *)mesh->desc.tangents;
     for (size_t i = begin; i < end; i++) {
         Vertex *vertex = &mesh->vertices[i];
         memcpy(vertex->position, (const char *)source->positions + i * position_stride,
@@ -32,6 +34,8 @@ static void copy_vertices(const limn_mesh_desc *source, Mesh *mesh, size_t begin
             copy_attribute(second_uvs + 2 * i, source->second_uvs, source->strides.second_uvs, i,
                            2);
         if (colors) copy_attribute(colors + 4 * i, source->colors, source->strides.colors, i, 4);
+        if (tangents)
+            copy_attribute(tangents + 4 * i, source->tangents, source->strides.tangents, i, 4);
     }
 }
 
@@ -84,19 +88,22 @@ static bool allocate_mesh(limn_context *context, Mesh *mesh, const limn_mesh_des
     size_t vertices = source->vertex_count, triangles = source->triangle_count;
     limn_mesh_desc *own = &mesh->desc;
     *own = (limn_mesh_desc){.name = source->name,
+                            .sphere = source->sphere,
                             .vertex_count = vertices,
                             .triangle_count = triangles,
                             .material_count = source->material_count,
                             .strides = {sizeof(Vertex), sizeof(Vertex), sizeof(Vertex),
-                                        2 * sizeof(float), 4 * sizeof(float)}};
+                                        2 * sizeof(float), 4 * sizeof(float), 4 * sizeof(float)}};
     mesh->vertices = lm_allocate(context, vertices, sizeof(Vertex));
     if (!mesh->vertices) return false;
     own->positions = mesh->vertices->position;
     if (source->normals) own->normals = mesh->vertices->normal;
     if (source->uvs) own->uvs = mesh->vertices->uv;
     if (source->second_uvs)
-        own->second_uvs = lm_allocate(context, vertices, own->strides.second_uvs);
+        own->second_uvs = lm_allocate(context, vertices + 1,
+                                      own->strides.second_uvs); // read four floats at a time
     if (source->colors) own->colors = lm_allocate(context, vertices, own->strides.colors);
+    if (source->tangents) own->tangents = lm_allocate(context, vertices, own->strides.tangents);
     if (source->source_faces)
         own->source_faces =
             lm_duplicate(context, source->source_faces, triangles, sizeof(uint32_t));
@@ -107,11 +114,12 @@ static bool allocate_mesh(limn_context *context, Mesh *mesh, const limn_mesh_des
     own->materials =
         lm_duplicate(context, source->materials, source->material_count, sizeof(limn_material));
     return own->indices && own->materials && !own->second_uvs == !source->second_uvs &&
-           !own->colors == !source->colors && !own->source_faces == !source->source_faces &&
+           !own->colors == !source->colors && !own->tangents == !source->tangents &&
+           !own->source_faces == !source->source_faces &&
            !own->face_materials == !source->face_materials;
 }
 
-limn_result lm_adopt_mesh(limn_scene *scene, Object *object) {
+static limn_result adopt_arrays(limn_scene *scene, Object *object) {
     Mesh *mesh = (Mesh *)object;
     MeshCopy copy = {.source = mesh->desc, .mesh = mesh};
     limn_mesh_desc *source = &copy.source;
@@ -132,11 +140,23 @@ limn_result lm_adopt_mesh(limn_scene *scene, Object *object) {
     return result;
 }
 
+limn_result lm_adopt_mesh(limn_scene *scene, Object *object) {
+    limn_mesh_desc *desc = &((Mesh *)object)->desc;
+    if (!desc->sphere) return adopt_arrays(scene, object);
+    SphereMesh *sphere = lm_allocate(scene->context, 1, sizeof *sphere);
+    if (!sphere) return fail_out_of_memory(scene->context);
+    lm_describe_sphere(sphere, desc);
+    limn_result result = adopt_arrays(scene, object);
+    lm_free(scene->context, sphere);
+    return result;
+}
+
 void lm_release_mesh(limn_scene *scene, Object *object) {
     Mesh *mesh = (Mesh *)object;
     const limn_mesh_desc *own = &mesh->desc;
-    const void *arrays[] = {mesh->vertices, mesh->meshlets,    own->second_uvs,     own->colors,
-                            own->indices,   own->source_faces, own->face_materials, own->materials};
+    const void *arrays[] = {mesh->vertices,    mesh->meshlets,      own->second_uvs,
+                            own->colors,       own->tangents,       own->indices,
+                            own->source_faces, own->face_materials, own->materials};
     for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(scene->context, (void *)arrays[i]);
 }
 

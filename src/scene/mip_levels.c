@@ -9,7 +9,7 @@ typedef float TexelSum __attribute__((vector_size(16)));
 enum { LINEAR_ONE = 65535, ALPHA_BINS = 1024 };
 
 typedef struct SourceTables {
-    uint16_t linear[256], root[256]; // of each sRGB code
+    uint16_t linear[256], root[256]; // of each 8-bit code
     int alpha_channel;
 } SourceTables;
 
@@ -176,7 +176,7 @@ static void store_level(const MipLevel *level, MipContent content, float alpha_s
                  *texel = line;
         for (int x = 0; x < width; x++) {
             texel += STRIP_COLUMN;
-            if (content == MIP_COLOR)
+            if (content == MIP_COLOR || content == MIP_DATA)
                 *texel = encode_color(level, x, y);
             else if (content == MIP_CUTOUT_COLOR)
                 *texel = encode_cutout_color(level, x, y);
@@ -203,7 +203,9 @@ static SourceTables source_tables(const MipChain *chain, const uint8_t *pixels) 
         is_opaque_throughout(pixels, (size_t)chain->width * (size_t)chain->height);
     SourceTables tables = {.alpha_channel = from_brightness ? 1 : 3}; // green stands for brightness
     for (int code = 0; code < 256; code++) {
-        float linear = LINEAR_ONE * limn_linear_from_srgb((float)code / 255);
+        float value = (float)code / 255,
+              linear =
+                  LINEAR_ONE * (chain->content == MIP_DATA ? value : limn_linear_from_srgb(value));
         tables.linear[code] = (uint16_t)(linear + 0.5f);
         tables.root[code] = (uint16_t)texel_root(linear);
     }
@@ -219,8 +221,8 @@ bool lm_fill_mip_levels(limn_context *context, MipChain *chain, const uint8_t *p
     SourceTables tables = source_tables(chain, pixels);
     MipLevel level = {
         .tables = &tables, .pixels = pixels, .width = chain->width, .height = chain->height};
-    bool holds_alpha = chain->content == MIP_ALPHA || chain->content == MIP_OPACITY;
-    double coverage = holds_alpha ? coverage_of(&level, chain->cutoff) : 0;
+    bool keeps_coverage = chain->cutoff > 0;
+    double coverage = keeps_coverage ? coverage_of(&level, chain->cutoff) : 0;
     store_level(&level, chain->content, 0, chain->texels);
     for (int index = 1; index < chain->level_count; index++) {
         MipLevel half = {.texels = scratch,
@@ -228,7 +230,7 @@ bool lm_fill_mip_levels(limn_context *context, MipChain *chain, const uint8_t *p
                          .height = level_side(level.height, 1)};
         halve_level(&level, &half, chain->content == MIP_CUTOUT_COLOR);
         level = half;
-        float alpha_scale = holds_alpha ? coverage_scale(&level, chain->cutoff, coverage) : 0;
+        float alpha_scale = keeps_coverage ? coverage_scale(&level, chain->cutoff, coverage) : 0;
         store_level(&level, chain->content, alpha_scale,
                     chain->texels + chain->level_starts[index]);
     }

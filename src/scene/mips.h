@@ -24,8 +24,9 @@ enum {
 typedef enum MipContent {
     MIP_COLOR,        // sRGB colour; alpha is ignored
     MIP_CUTOUT_COLOR, // the same, but transparent texels do not tint the others
-    MIP_ALPHA,        // alpha in the first value; every level keeps the share that passes `cutoff`
-    MIP_OPACITY,      // the same, from brightness if the image is opaque throughout
+    MIP_DATA,         // three linear numbers
+    MIP_ALPHA, // alpha in the first value; every level keeps the share that passes `cutoff`, if any
+    MIP_OPACITY, // the same, from brightness if the image is opaque throughout
 } MipContent;
 
 typedef struct MipChain {

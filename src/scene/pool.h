@@ -15,6 +15,7 @@ typedef struct Object {
     uint32_t generation; // 0 while the slot is free
     uint32_t next_free;  // one more than the next free slot's index
     char *name;
+    uint64_t revision; // the scene's, when it was last added or set
 } Object;
 
 typedef struct Pool {

@@ -75,6 +75,7 @@ static limn_result make_object(limn_scene *scene, Kind kind, const void *desc, c
         borrowed ? old->name : lm_duplicate(scene->context, name, strlen(name) + 1, 1);
     if (!made->object.name) return fail_out_of_memory(scene->context);
     made->desc_name = made->object.name;
+    made->object.revision = ++scene->revision;
     limn_result result = kind_traits[kind].adopt(scene, &made->object);
     if (result != LIMN_OK && !borrowed) lm_free(scene->context, made->object.name);
     return result;
@@ -129,6 +130,7 @@ static limn_result remove_object(limn_scene *scene, Kind kind, Handle handle) {
     Object *object;
     LM_TRY(resolve_handle(scene, kind, handle, &object));
     discard_object(scene, kind, handle.index);
+    scene->revision++;
     const Pool *instances = &scene->pools[KIND_INSTANCE];
     for (uint32_t i = 0; kind == KIND_MESH && instances->live_count && i < instances->slot_count;
          i++) {
@@ -196,6 +198,9 @@ void limn_destroy_scene(limn_scene *scene) {
             if (pool_at(pool, i)) discard_object(scene, kind, i);
         lm_free(scene->context, pool->slots);
     }
+    for (int i = 0; i < CACHE_COUNT; i++)
+        if (scene->caches[i]) scene->caches[i]->destroy(scene->context, scene->caches[i]);
+    lm_free(scene->context, scene->environment.image.pixels);
     limn_scene **link = &scene->context->scenes;
     while (*link != scene) link = &(*link)->next;
     *link = scene->next;

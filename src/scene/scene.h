@@ -16,12 +16,22 @@ typedef enum Kind {
     KIND_COUNT
 } Kind;
 
+// What a consumer derives from a whole scene begins with this, and checks revisions itself.
+typedef struct SceneCache {
+    void (*destroy)(limn_context *context, struct SceneCache *cache);
+} SceneCache;
+
+enum { CACHE_RAYS, CACHE_PATHS, CACHE_COUNT };
+
 struct limn_scene {
     limn_context *context;
     limn_scene *next; // in the context's list
     Pool pools[KIND_COUNT];
     limn_axis up;
-    limn_environment environment;
+    limn_environment environment;            // its image is the scene's own, packed
+    limn_color mean_radiance;                // of that image
+    uint64_t revision, environment_revision; // the first counts every edit
+    SceneCache *caches[CACHE_COUNT];
 };
 
 // Each object starts with its description, in which the pointers are the object's own copies.
@@ -38,6 +48,35 @@ typedef struct Material {
     Object object;
     limn_material_desc desc;
 } Material;
+
+typedef enum MapRole {
+    MAP_BASE_COLOR,
+    MAP_EMISSION,
+    MAP_ALPHA,
+    MAP_METALLIC,
+    MAP_ROUGHNESS,
+    MAP_SPECULAR,
+    MAP_SPECULAR_COLOR,
+    MAP_NORMAL,
+    MAP_BUMP,
+    MAP_TRANSMISSION,
+    MAP_CLEARCOAT,
+    MAP_CLEARCOAT_ROUGHNESS,
+    MAP_CLEARCOAT_NORMAL,
+    MAP_SHEEN_COLOR,
+    MAP_SHEEN_ROUGHNESS,
+    MAP_COUNT
+} MapRole;
+
+static inline const limn_map *material_map(const limn_material_desc *m, MapRole role) {
+    const limn_map *maps[MAP_COUNT] = {
+        &m->base_color_map,       &m->emission_map,    &m->alpha_map,
+        &m->metallic_map,         &m->roughness_map,   &m->specular_map,
+        &m->specular_color_map,   &m->normal_map,      &m->bump_map,
+        &m->transmission_map,     &m->clearcoat_map,   &m->clearcoat_roughness_map,
+        &m->clearcoat_normal_map, &m->sheen_color_map, &m->sheen_roughness_map};
+    return maps[role];
+}
 
 // What shading nearly always needs of a vertex, in half a cache line.
 typedef struct Vertex {
@@ -84,6 +123,24 @@ static inline const Instance *visible_instance(const limn_scene *scene, size_t i
     return instance && !instance->desc.hidden ? instance : NULL;
 }
 
+// The slot of the material with which an instance draws one of its mesh's. The slot after the last
+// stands for the default material.
+static inline uint32_t material_slot(const limn_scene *scene, const Instance *instance,
+                                     const Mesh *mesh, size_t index) {
+    limn_material handle = instance->desc.material;
+    if (!scene_material(scene, handle) && index < mesh->desc.material_count)
+        handle = mesh->desc.materials[index];
+    return scene_material(scene, handle) ? handle.index
+                                         : (uint32_t)scene->pools[KIND_MATERIAL].slot_count;
+}
+
+// Null for the default material.
+static inline const Material *material_in_slot(const limn_scene *scene, size_t slot) {
+    return slot < scene->pools[KIND_MATERIAL].slot_count
+               ? pool_at(&scene->pools[KIND_MATERIAL], slot)
+               : NULL;
+}
+
 // Each of these finds the object holding a copy of the caller's description. It checks that, fills
 // in defaults and replaces the caller's pointers with copies. After a failure it holds nothing.
 limn_result lm_adopt_texture(limn_scene *scene, Object *object);
@@ -112,6 +169,10 @@ static inline bool is_light_value(float value) { return value >= 0 && value <= F
 
 static inline bool is_light_color(limn_color c) {
     return is_light_value(c.r) && is_light_value(c.g) && is_light_value(c.b);
+}
+
+static inline float spot_outer_angle(const limn_light_desc *desc) {
+    return desc->outer_angle != 0 ? desc->outer_angle : 45;
 }
 
 // Three orthonormal vectors: the scene's up axis, and where its front and right views look from.

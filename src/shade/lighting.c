@@ -1,34 +1,34 @@
 #include "shade/lighting.h"
 
-static const limn_color studio_ambient = {0.15f, 0.15f, 0.15f};
+#include "shade/environment.h"
 
-// Key, fill and back lights, along the scene's right, up and front. No side is left flat, and
-// together with the ambient term they bring white to about full brightness.
-static const limn_light_desc studio_lights[] = {
-    {.type = LIMN_LIGHT_DIRECTIONAL,
-     .direction = {-0.3, 0.75, 0.7},
-     .intensity = {2.5f, 2.45f, 2.35f}},
-    {.type = LIMN_LIGHT_DIRECTIONAL,
-     .direction = {0.9, -0.15, 0.25},
-     .intensity = {0.85f, 0.88f, 0.95f}},
-    {.type = LIMN_LIGHT_DIRECTIONAL,
-     .direction = {-0.3, 0.2, -0.9},
-     .intensity = {1.5f, 1.5f, 1.5f}},
-};
+ShadeLight lm_shade_light(const limn_light_desc *desc, const View *view, float factor) {
+    bool is_local = desc->type != LIMN_LIGHT_DIRECTIONAL;
+    ShadeLight light = {
+        .range = is_local && desc->range > 0 ? desc->range : INFINITY,
+        .intensity = scale_color(desc->intensity, factor),
+        .cone_offset = 1,
+        .is_local = is_local,
+    };
+    vec3_to_floats(view_direction(view, vec3_normalize(desc->direction)),
+                   is_local ? light.axis : light.vector);
+    if (is_local)
+        vec3_to_floats(view_direction(view, vec3_sub(desc->position, view->eye)), light.vector);
+    if (desc->type == LIMN_LIGHT_SPOT) { // as KHR_lights_punctual has it
+        double inner = cos(desc->inner_angle * (LM_PI / 180)),
+               outer = cos(spot_outer_angle(desc) * (LM_PI / 180));
+        light.cone_scale = (float)(1 / LM_MAX(inner - outer, 1e-4));
+        light.cone_offset = (float)(-outer * light.cone_scale);
+    }
+    return light;
+}
 
 static void append_light(Lighting *lighting, const View *view, const limn_light_desc *desc) {
     if (is_black(desc->intensity)) return;
-    bool is_point = desc->type == LIMN_LIGHT_POINT;
-    ShadeLight *light = &lighting->lights[lighting->count++];
-    *light = (ShadeLight){
-        .range = is_point && desc->range > 0 ? desc->range : INFINITY,
-        .intensity = scale_color(desc->intensity, lighting->exposure / (float)LM_PI),
-        .is_point = is_point,
-    };
-    Vec3 vector = is_point ? vec3_sub(desc->position, view->eye) : vec3_normalize(desc->direction);
-    vec3_to_floats(view_direction(view, vector), light->vector);
-    lighting->any_is_point |= is_point;
-    lighting->any_has_range |= isfinite(light->range);
+    ShadeLight light = lighting->lights[lighting->count++] =
+        lm_shade_light(desc, view, lighting->exposure / (float)LM_PI);
+    lighting->any_is_local |= light.is_local;
+    lighting->any_has_range |= isfinite(light.range);
 }
 
 bool lm_prepare_lighting(const limn_scene *scene, const View *view, float exposure_stops,
@@ -37,18 +37,19 @@ bool lm_prepare_lighting(const limn_scene *scene, const View *view, float exposu
     bool studio = scene->environment.type == LIMN_ENVIRONMENT_STUDIO;
     float exposure = exp2f(exposure_stops);
     *lighting = (Lighting){
-        .lights = lm_arena_push(&scene->context->frame_arena,
-                                pool->live_count + LM_COUNT(studio_lights), sizeof(ShadeLight)),
+        .lights = lm_arena_push(&scene->context->frame_arena, pool->live_count + STUDIO_LIGHTS,
+                                sizeof(ShadeLight)),
         .exposure = exposure,
-        .ambient = scale_color(studio ? studio_ambient : scene->environment.radiance, exposure),
+        .ambient = scale_color(studio ? (limn_color){0.15f, 0.15f, 0.15f} : scene->mean_radiance,
+                               exposure),
     };
     if (!lighting->lights) return false;
     for (size_t i = 0; i < pool->slot_count; i++) {
         const Light *light = pool_at(pool, i);
         if (light) append_light(lighting, view, &light->desc);
     }
-    for (size_t i = 0; studio && !pool->live_count && i < LM_COUNT(studio_lights); i++) {
-        limn_light_desc desc = studio_lights[i];
+    for (size_t i = 0; studio && !pool->live_count && i < STUDIO_LIGHTS; i++) {
+        limn_light_desc desc = lm_studio_light(i);
         desc.direction = along_axes(lm_scene_axes(scene), desc.direction);
         append_light(lighting, view, &desc);
     }

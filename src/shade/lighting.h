@@ -3,17 +3,26 @@
 
 #include "scene/camera.h"
 
+// Three quads, so that each lane can fetch a light of its own.
 typedef struct ShadeLight {
-    float vector[3];      // a point light's position, or the unit direction to a directional one
-    float range;          // infinite where there is no limit
-    limn_color intensity; // over pi, and exposed
-    bool is_point;
+    float vector[3]; // a local light's position, or the unit direction to a directional one
+    float range;     // infinite where there is no limit
+    // A spot light is scaled by the square of cone_scale * cos(angle from the axis) + cone_offset,
+    // clamped to 0..1.
+    float axis[3], cone_scale;
+    limn_color intensity;
+    float cone_offset;
+    bool is_local; // a point or spot light
 } ShadeLight;
 
+// The light as seen from `view`, or in any other frame of axes, with its intensity times `factor`.
+ShadeLight lm_shade_light(const limn_light_desc *desc, const View *view, float factor);
+
+// The intensities are over pi, and exposed.
 typedef struct Lighting {
     ShadeLight *lights;
     size_t count;
-    bool any_is_point, any_has_range;
+    bool any_is_local, any_has_range;
     float exposure;     // a factor
     limn_color ambient; // exposed
 } Lighting;

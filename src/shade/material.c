@@ -1,5 +1,7 @@
 #include "shade/material.h"
 
+#include "shade/lighting.h"
+
 static Texture *usable_texture(const limn_scene *scene, const limn_map *map) {
     Texture *texture = scene_texture(scene, map->texture);
     return texture && !texture->undecodable ? texture : NULL;
@@ -21,40 +23,96 @@ static bool prepare_sampler(limn_scene *scene, const limn_map *map, limn_filter 
         .wrap_u = map->wrap_u,
         .wrap_v = map->wrap_v,
         .uv_set = map->uv_set,
+        .channel = map->channel,
         .transform = is_identity_or_unset(map->transform) ? NULL : map->transform,
     };
     return sampler->chain != NULL;
 }
 
-bool lm_prepare_material(limn_scene *scene, const Material *material, limn_filter filter,
-                         bool wants_color, ShadeMaterial *prepared) {
-    *prepared = (ShadeMaterial){.desc = material ? material->desc : limn_default_material()};
-    limn_material_desc *desc = &prepared->desc;
-    if (desc->alpha_cutoff == 0) desc->alpha_mode = LIMN_ALPHA_OPAQUE;
-    bool masked = desc->alpha_mode == LIMN_ALPHA_MASK,
-         has_alpha_map = usable_texture(scene, &desc->alpha_map) != NULL;
+// The rasterizer cannot blend, so it draws a solid surface wherever its texture or vertices say so.
+static void settle_alpha(limn_material_desc *desc, MaterialUse use) {
+    if (desc->alpha_mode == LIMN_ALPHA_BLEND && use != USE_PATHS) {
+        desc->alpha_mode = LIMN_ALPHA_MASK;
+        desc->alpha_cutoff = 0.5f;
+        if (use != USE_QUERY_ALPHA) desc->alpha = desc->alpha >= 0.01f;
+    }
+    if (desc->alpha_mode == LIMN_ALPHA_OPAQUE ||
+        (desc->alpha_mode == LIMN_ALPHA_MASK && desc->alpha_cutoff == 0)) {
+        desc->alpha_mode = LIMN_ALPHA_OPAQUE;
+        desc->alpha_cutoff = 0;
+    }
+}
 
-    if (masked && desc->alpha >= desc->alpha_cutoff &&
-        !prepare_sampler(scene, has_alpha_map ? &desc->alpha_map : &desc->base_color_map, filter,
-                         has_alpha_map ? MIP_OPACITY : MIP_ALPHA, desc->alpha_cutoff / desc->alpha,
-                         &prepared->alpha))
-        return false;
-    if (!wants_color) return true;
-    MipContent base_content = masked && !has_alpha_map ? MIP_CUTOUT_COLOR : MIP_COLOR;
-    return prepare_sampler(scene, &desc->base_color_map, filter, base_content, 0,
-                           &prepared->base_color) &&
-           prepare_sampler(scene, &desc->emission_map, filter, MIP_COLOR, 0, &prepared->emission);
+static bool prepare_alpha(limn_scene *scene, limn_filter filter, bool has_alpha_map,
+                          ShadeMaterial *prepared) {
+    const limn_material_desc *desc = &prepared->desc;
+    bool masked = desc->alpha_mode == LIMN_ALPHA_MASK;
+    if (desc->alpha_mode == LIMN_ALPHA_OPAQUE || (masked && desc->alpha < desc->alpha_cutoff))
+        return true;
+    return prepare_sampler(scene, has_alpha_map ? &desc->alpha_map : &desc->base_color_map, filter,
+                           has_alpha_map ? MIP_OPACITY : MIP_ALPHA,
+                           masked ? desc->alpha_cutoff / desc->alpha : 0,
+                           &prepared->maps[MAP_ALPHA]);
+}
+
+// A map that is multiplied by zero is not worth decoding.
+static bool map_matters(const limn_material_desc *desc, MapRole role, MaterialUse use) {
+    if (use == USE_RASTER_ALPHA || use == USE_QUERY_ALPHA || role == MAP_ALPHA) return false;
+    if (role == MAP_BASE_COLOR) return true;
+    if (role == MAP_EMISSION) return !is_black(desc->emission);
+    if (use == USE_PHONG) return false;
+    switch (role) {
+    case MAP_METALLIC: return desc->metallic > 0;
+    case MAP_TRANSMISSION: return desc->transmission > 0;
+    case MAP_CLEARCOAT:
+    case MAP_CLEARCOAT_ROUGHNESS:
+    case MAP_CLEARCOAT_NORMAL: return desc->clearcoat > 0;
+    case MAP_SHEEN_COLOR:
+    case MAP_SHEEN_ROUGHNESS: return !is_black(desc->sheen_color);
+    default: return true;
+    }
+}
+
+static MipContent map_content(const limn_map *map, MapRole role, bool base_is_cut_out) {
+    switch (role) {
+    case MAP_BASE_COLOR: return base_is_cut_out ? MIP_CUTOUT_COLOR : MIP_COLOR;
+    case MAP_EMISSION:
+    case MAP_SPECULAR_COLOR:
+    case MAP_SHEEN_COLOR: return MIP_COLOR;
+    case MAP_NORMAL:
+    case MAP_CLEARCOAT_NORMAL: return MIP_DATA;
+    default: return map->channel == LIMN_CHANNEL_ALPHA ? MIP_ALPHA : MIP_DATA;
+    }
+}
+
+bool lm_prepare_material(limn_scene *scene, const Material *material, limn_filter filter,
+                         MaterialUse use, ShadeMaterial *prepared) {
+    *prepared = (ShadeMaterial){.desc = material ? material->desc : limn_default_material(),
+                                .is_prepared = true};
+    limn_material_desc *desc = &prepared->desc;
+    settle_alpha(desc, use);
+    bool has_alpha_map = usable_texture(scene, &desc->alpha_map) != NULL;
+    if (!prepare_alpha(scene, filter, has_alpha_map, prepared)) return false;
+    for (MapRole role = 0; role < MAP_COUNT; role++) {
+        const limn_map *map = material_map(desc, role);
+        MipContent content =
+            map_content(map, role, desc->alpha_mode != LIMN_ALPHA_OPAQUE && !has_alpha_map);
+        if (map_matters(desc, role, use) &&
+            !prepare_sampler(scene, map, filter, content, 0, &prepared->maps[role]))
+            return false;
+    }
+    return true;
 }
 
 static bool is_unbuilt(const Sampler *sampler) { return sampler->chain && !sampler->chain->built; }
 
 bool lm_has_unbuilt_maps(const ShadeMaterial *material) {
-    return is_unbuilt(&material->base_color) || is_unbuilt(&material->emission) ||
-           is_unbuilt(&material->alpha);
+    for (MapRole role = 0; role < MAP_COUNT; role++)
+        if (is_unbuilt(&material->maps[role])) return true;
+    return false;
 }
 
 void lm_drop_unbuilt_maps(ShadeMaterial *material) {
-    Sampler *samplers[] = {&material->base_color, &material->emission, &material->alpha};
-    for (size_t i = 0; i < LM_COUNT(samplers); i++)
-        if (is_unbuilt(samplers[i])) samplers[i]->chain = NULL;
+    for (MapRole role = 0; role < MAP_COUNT; role++)
+        if (is_unbuilt(&material->maps[role])) material->maps[role].chain = NULL;
 }

@@ -8,20 +8,44 @@ typedef struct Sampler {
     limn_filter filter;    // never the default
     limn_wrap wrap_u, wrap_v;
     int uv_set;
+    limn_channel channel;
     const float *transform; // null for the identity
 } Sampler;
 
 typedef struct ShadeMaterial {
     limn_material_desc desc;
-    Sampler base_color, emission, alpha;
+    Sampler maps[MAP_COUNT];
+    bool is_prepared;
 } ShadeMaterial;
 
-// `material` may be null, for the default one. Colour maps are left out unless `wants_color`. The
-// chains are requested, not yet built. Returns false without memory.
+// Decides which maps are needed, and what becomes of blending.
+typedef enum MaterialUse { USE_RASTER_ALPHA, USE_PHONG, USE_QUERY_ALPHA, USE_PATHS } MaterialUse;
+
+// `material` may be null, for the default one. The chains are requested, not yet built. Returns
+// false without memory.
 bool lm_prepare_material(limn_scene *scene, const Material *material, limn_filter filter,
-                         bool wants_color, ShadeMaterial *prepared);
+                         MaterialUse use, ShadeMaterial *prepared);
+
+// The frame's choice comes first, then the instance's, then the material's.
+static inline limn_shader choose_shader(limn_shader of_frame, const Instance *instance,
+                                        const Material *material) {
+    limn_shader choices[] = {of_frame, instance->desc.shader,
+                             material ? material->desc.shader : LIMN_SHADER_DEFAULT};
+    for (size_t i = 0; i < LM_COUNT(choices); i++)
+        if (choices[i]) return choices[i];
+    return LIMN_SHADER_PHONG;
+}
 
 bool lm_has_unbuilt_maps(const ShadeMaterial *material);
 
 // For after lm_build_mip_chains, when those maps' textures have turned out to be undecodable.
 void lm_drop_unbuilt_maps(ShadeMaterial *material);
+
+// The UV set that generated tangents follow.
+static inline int tangent_uv_set(const ShadeMaterial *material) {
+    const Sampler *maps = material->maps;
+    return maps[maps[MAP_NORMAL].chain ? MAP_NORMAL
+                : maps[MAP_BUMP].chain ? MAP_BUMP
+                                       : MAP_CLEARCOAT_NORMAL]
+        .uv_set;
+}

@@ -1,19 +1,5 @@
-// Lights, and the Blinn-Phong model under them.
+// The Blinn-Phong model.
 #pragma once
-
-// What a light gives to a point.
-typedef struct Incidence {
-    v3 direction; // unit, towards the light
-    vf strength;  // the share of its intensity that arrives
-} Incidence;
-
-LM_WIDE Incidence point_light_incidence(const ShadeLight *light, v3 position) {
-    v3 offset = v3_sub(v3_splat(light->vector), position);
-    vf squared = vf_max(v3_dot(offset, offset), vf_splat(1e-30f)), inverse = vf_rsqrt(squared);
-    vf reach = vf_scale(squared, 1 / (light->range * light->range));
-    vf window = vf_max(vf_fma(vf_neg(reach), reach, vf_splat(1)), vf_splat(0));
-    return (Incidence){v3_scale(offset, inverse), vf_mul(vf_mul(inverse, inverse), window)};
-}
 
 typedef struct PhongPoint {
     v3 position, normal, to_eye; // the last two are unit vectors
@@ -25,17 +11,19 @@ LM_WIDE v3 phong_reflectance(const limn_material_desc *material, const PhongPoin
     vf cosine = vf_mul(v3_dot(point->normal, halfway), vf_rsqrt(v3_dot(halfway, halfway)));
     vf highlight =
         vf_pow(vf_clamp(cosine, vf_splat(FLT_MIN), vf_splat(1)), vf_splat(material->shininess));
-    return v3_add_scaled(base, v3_from_color(material->specular), highlight);
+    return v3_add_scaled(base, v3_from_color(material->highlight), highlight);
 }
 
 // Adds one light to the radiance of a batch of blocks.
 LM_WIDE void add_phong_light(const limn_material_desc *material, const ShadeLight *light,
-                             bool is_point, const PhongPoint *points, const v3 *base, int count,
+                             bool is_local, const PhongPoint *points, const v3 *base, int count,
                              v3 *radiance) {
-    bool glossy = !is_black(material->specular);
+    bool glossy = !is_black(material->highlight);
+    LocalLights lanes = splat_light(light);
     for (int i = 0; i < count; i++) {
-        Incidence incidence = is_point ? point_light_incidence(light, points[i].position)
-                                       : (Incidence){v3_splat(light->vector), vf_splat(1)};
+        Incidence incidence =
+            is_local ? local_light_incidence(&lanes, points[i].position)
+                     : (Incidence){.direction = v3_splat(light->vector), .strength = vf_splat(1)};
         vf weight = vf_mul(vf_max(v3_dot(points[i].normal, incidence.direction), vf_splat(0)),
                            incidence.strength);
         v3 reflectance = glossy
@@ -50,13 +38,13 @@ static void shade_phong(const ShadeMaterial *material, const Lighting *lighting,
                         const Surfaces *surfaces, const PhongPoint *points, const v3 *base,
                         int count, v3 *radiance) {
     const limn_material_desc *desc = &material->desc;
-    evaluate_map(&material->emission, scale_color(desc->emission, lighting->exposure), surfaces,
-                 count, radiance);
+    evaluate_map(&material->maps[MAP_EMISSION], scale_color(desc->emission, lighting->exposure),
+                 surfaces, count, radiance);
     for (int i = 0; i < count; i++)
         radiance[i] = v3_fma(base[i], v3_from_color(lighting->ambient), radiance[i]);
     for (size_t l = 0; l < lighting->count; l++) {
         const ShadeLight *light = &lighting->lights[l];
-        if (light->is_point)
+        if (light->is_local)
             add_phong_light(desc, light, true, points, base, count, radiance);
         else
             add_phong_light(desc, light, false, points, base, count, radiance);

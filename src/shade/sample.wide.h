@@ -141,9 +141,10 @@ LM_WIDE Texels fetch_nearest(const MipChain *chain, const Taps *taps) {
     return (Texels){square_roots_away(texel), vf_from_int(square_roots_away(third_root(texel)))};
 }
 
-LM_WIDE Texels fetch_bilinear(const MipChain *chain, const Taps *taps) {
+LM_WIDE Texels fetch_bilinear(const MipChain *chain, Taps *taps) {
     vi left[2], right[2];
     vi_gather_pairs(chain->texels, taps->index, left);
+    LM_KEEP_IN_MEMORY(taps->index); // sixteen indices would not stay in registers
     vi_gather_pairs(chain->texels + STRIP_COLUMN, taps->index, right);
     vi down = pack_halves(taps->down, taps->down), across = pack_halves(taps->across, taps->across);
     vi first_two = blend_halves(
@@ -157,7 +158,7 @@ LM_WIDE Texels fetch_bilinear(const MipChain *chain, const Taps *taps) {
     return (Texels){first_two, vf_scale(vf_from_int(third), 1.0f / (TEXEL_UNIT - 1))};
 }
 
-LM_WIDE Texels fetch_trilinear(const MipChain *chain, const TexelPlan *plan) {
+LM_WIDE Texels fetch_trilinear(const MipChain *chain, TexelPlan *plan) {
     Texels fine = fetch_bilinear(chain, &plan->fine), coarse = fetch_bilinear(chain, &plan->coarse);
     vf weight = vf_scale(vf_from_int(plan->coarse_weight), 1.0f / TEXEL_UNIT);
     return (Texels){blend_halves(fine.first_two, coarse.first_two,
@@ -186,4 +187,12 @@ LM_WIDE vf first_value(Texels texels) {
 LM_WIDE v3 texel_color(Texels texels, limn_color factor) {
     v3 values = {first_value(texels), vf_from_int(vi_shr(texels.first_two, 16)), texels.third};
     return v3_mul(values, v3_from_color(scale_color(factor, 1.0f / TEXEL_ONE)));
+}
+
+// The channel that a map of one number reads, times `factor`.
+LM_WIDE vf texel_number(const Sampler *sampler, Texels texels, float factor) {
+    v3 values = texel_color(texels, (limn_color){factor, factor, factor});
+    return sampler->channel == LIMN_CHANNEL_GREEN  ? values.y
+           : sampler->channel == LIMN_CHANNEL_BLUE ? values.z
+                                                   : values.x;
 }

@@ -25,3 +25,10 @@ LM_WIDE vi encode_pixels8(v3 color, vi alpha) {
     return vi_or(vi_or(encode_srgb8(color.x), vi_shl(encode_srgb8(color.y), 8)),
                  vi_or(vi_shl(encode_srgb8(color.z), 16), vi_shl(alpha, 24)));
 }
+
+// The linear colour that is stored as (normal + 1) / 2.
+LM_WIDE v3 normal_as_color(v3 normal) {
+    vf half = vf_splat(0.5f);
+    v3 encoded = v3_add_scaled((v3){half, half, half}, v3_normalize(normal), half);
+    return (v3){decode_srgb(encoded.x), decode_srgb(encoded.y), decode_srgb(encoded.z)};
+}

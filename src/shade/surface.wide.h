@@ -3,7 +3,7 @@
 
 // What a pass reads of the vertices.
 typedef struct AttributeNeeds {
-    bool normal, color, uv[2];
+    bool normal, tangent, color, uv[2];
 } AttributeNeeds;
 
 // A value at a triangle's first corner, and its change towards the other two.
@@ -15,10 +15,10 @@ typedef struct CornerVectors {
     v3 first, to_second, to_third;
 } CornerVectors;
 
-// Sixteen triangles of one mesh, a triangle to a lane.
+// Sixteen triangles, one to a lane, each in its mesh's own space.
 typedef struct Triangles {
     CornerVectors position, normal;
-    CornerValues uv[2][2], color[4];
+    CornerValues uv[2][2], color[4], tangent[4];
 } Triangles;
 
 // A point on a triangle, as the weights of its second and third corner, and their change from one
@@ -51,9 +51,8 @@ LM_WIDE CornerVectors transform_corner_directions(const Matrix *m, const CornerV
 
 // Scaled by its largest component first, since a small face's squared area underflows.
 LM_WIDE v3 face_normal(const CornerVectors *position) {
-    v3 normal = v3_cross(position->to_second, position->to_third), size = v3_abs(normal);
-    vf largest = vf_max(vf_max(size.x, size.y), vf_max(size.z, vf_splat(FLT_MIN)));
-    return v3_scale(normal, vf_div(vf_splat(1), largest));
+    v3 normal = v3_cross(position->to_second, position->to_third);
+    return v3_scale(normal, vf_inverse(vf_max(v3_greatest(v3_abs(normal)), vf_splat(FLT_MIN))));
 }
 
 // A triangle with a zero normal at any corner is flat.
@@ -67,56 +66,79 @@ LM_WIDE CornerVectors corner_normals(const v3 normal[3], const CornerVectors *po
                           v3_select(flat, face, normal[2]));
 }
 
-static void fetch_rare_attributes(const Mesh *mesh, int32_t (*vertices)[LANES],
-                                  AttributeNeeds needs, Triangles *triangles) {
-    vf values[3][4];
-    if (needs.color) {
-        for (int k = 0; k < 3; k++) vf_gather_quads(mesh->desc.colors, 4, vertices[k], values[k]);
-        for (int c = 0; c < 4; c++)
-            triangles->color[c] = corner_values(values[0][c], values[1][c], values[2][c]);
-    }
-    if (!needs.uv[1]) return;
-    if (!mesh->desc.second_uvs) {
-        memset(triangles->uv[1], 0, sizeof triangles->uv[1]);
-        return;
-    }
-    for (int k = 0; k < 3; k++) {
-        vi pair[2];
-        vi_store(vertices[k], vi_shl(vi_load(vertices[k]), 1));
-        vi_gather_pairs((const uint32_t *)mesh->desc.second_uvs, vertices[k], pair);
-        for (int c = 0; c < 2; c++) values[k][c] = vf_from_bits(pair[c]);
-    }
-    for (int c = 0; c < 2; c++)
-        triangles->uv[1][c] = corner_values(values[0][c], values[1][c], values[2][c]);
+typedef struct TriangleRefs {
+    const float *vertices[3][LANES];
+    const Mesh *meshes[LANES];
+    const uint32_t *indices[LANES];
+} TriangleRefs;
+
+LM_WIDE void refer_to_triangle(TriangleRefs *refs, int lane, const Mesh *mesh,
+                               const uint32_t indices[3]) {
+    refs->meshes[lane] = mesh;
+    refs->indices[lane] = indices;
+    LM_UNROLL
+    for (int k = 0; k < 3; k++) refs->vertices[k][lane] = mesh->vertices[indices[k]].position;
 }
 
-// Reads 16 triangles of a part, given their places in it. Everything is in the mesh's own space.
-LM_WIDE void fetch_triangles(const Mesh *mesh, const MeshPart *part, const int32_t *numbers,
-                             AttributeNeeds needs, Triangles *triangles) {
-    vf record[4], front[3][4], back[3][4]; // the two halves of a Vertex
-    int32_t vertices[3][LANES];
-    vf_gather_quads(mesh->meshlets->triangles + part->first_triangle, 4, numbers, record);
-    LM_UNROLL
-    for (int k = 0; k < 3; k++) vi_store(vertices[k], vf_bits(record[k]));
-    LM_KEEP_IN_MEMORY(vertices);
+// Reads an attribute that has an array of its own, whose pointer is at `offset` in the description.
+static void fetch_rare_attribute(const TriangleRefs *refs, size_t offset, int components,
+                                 float absent, CornerValues *values) {
+    const float fallback[4] = {absent, absent, absent, absent}, *records[3][LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        const float *array;
+        memcpy(&array, (const char *)&refs->meshes[lane]->desc + offset, sizeof array);
+        for (int k = 0; k < 3; k++)
+            records[k][lane] =
+                array ? array + (size_t)components * refs->indices[lane][k] : fallback;
+    }
+    vf quads[3][4];
+    for (int k = 0; k < 3; k++) vf_gather_quads(records[k], 0, quads[k]);
+    for (int c = 0; c < components; c++)
+        values[c] = corner_values(quads[0][c], quads[1][c], quads[2][c]);
+}
 
+LM_WIDE void fetch_triangles(TriangleRefs *refs, AttributeNeeds needs, Triangles *triangles) {
+    vf front[3][4], back[3][4]; // the two halves of a Vertex
     v3 position[3], normal[3];
+    LM_UNROLL
     for (int k = 0; k < 3; k++) {
-        vf_gather_quads(mesh->vertices->position, 8, vertices[k], front[k]);
-        vf_gather_quads(mesh->vertices->normal + 1, 8, vertices[k], back[k]);
-        position[k] = (v3){front[k][0], front[k][1], front[k][2]};
+        LM_KEEP_IN_MEMORY(refs->vertices[k]);
+        vf_gather_quads(refs->vertices[k], 0, front[k]);
+        LM_KEEP_IN_MEMORY(refs->vertices[k]);
+        vf_gather_quads(refs->vertices[k], 4, back[k]);
+        position[k] = v3_from_quad(front[k]);
         normal[k] = (v3){front[k][3], back[k][0], back[k][1]};
     }
     triangles->position = corner_vectors(position[0], position[1], position[2]);
     if (needs.normal) triangles->normal = corner_normals(normal, &triangles->position);
-    for (int c = 0; needs.uv[0] && c < 2; c++)
+    LM_UNROLL
+    for (int c = 0; c < 2; c++)
         triangles->uv[0][c] = corner_values(back[0][2 + c], back[1][2 + c], back[2][2 + c]);
-    if (needs.color || needs.uv[1]) fetch_rare_attributes(mesh, vertices, needs, triangles);
+    if (needs.uv[1])
+        fetch_rare_attribute(refs, offsetof(limn_mesh_desc, second_uvs), 2, 0, triangles->uv[1]);
+    if (needs.color)
+        fetch_rare_attribute(refs, offsetof(limn_mesh_desc, colors), 4, 1, triangles->color);
+    if (needs.tangent)
+        fetch_rare_attribute(refs, offsetof(limn_mesh_desc, tangents), 4, 0, triangles->tangent);
 }
 
-LM_WIDE CornerValues pick_corner_values(const CornerValues *table, vi slots) {
-    return (CornerValues){vf_permute(table->first, slots), vf_permute(table->to_second, slots),
-                          vf_permute(table->to_third, slots)};
+// Without `slots`, each lane keeps its own triangle.
+LM_WIDE vf pick_lanes(vf table, const vi *slots) {
+    return slots ? vf_permute(table, *slots) : table;
+}
+LM_WIDE v3 pick_vectors(const v3 *table, const vi *slots) {
+    return slots ? v3_permute(table, *slots) : *table;
+}
+
+LM_WIDE CornerValues pick_corner_values(const CornerValues *table, const vi *slots) {
+    return (CornerValues){pick_lanes(table->first, slots), pick_lanes(table->to_second, slots),
+                          pick_lanes(table->to_third, slots)};
+}
+
+LM_WIDE v3 vector_at(const CornerVectors *vectors, const vi *slots, const Barycentrics *at) {
+    v3 sum = v3_add_scaled(pick_vectors(&vectors->first, slots),
+                           pick_vectors(&vectors->to_second, slots), at->second);
+    return v3_add_scaled(sum, pick_vectors(&vectors->to_third, slots), at->third);
 }
 
 // These two are unfused, since the alpha test depends on them.
@@ -128,7 +150,7 @@ LM_WIDE vf value_at(CornerValues values, const Barycentrics *at) {
     return vf_add(values.first, change_along(values, at->second, at->third));
 }
 
-LM_WIDE TexCoord coord_at(const CornerValues uv[2], vi slots, const Barycentrics *at) {
+LM_WIDE TexCoord coord_at(const CornerValues uv[2], const vi *slots, const Barycentrics *at) {
     CornerValues u = pick_corner_values(&uv[0], slots), v = pick_corner_values(&uv[1], slots);
     return (TexCoord){value_at(u, at),
                       value_at(v, at),
@@ -139,15 +161,11 @@ LM_WIDE TexCoord coord_at(const CornerValues uv[2], vi slots, const Barycentrics
 }
 
 // Fills block `index` of `surfaces`. Each lane lies on the triangle in lane `slots` of `triangles`.
-LM_WIDE void interpolate_surface(const Triangles *triangles, vi slots, const Barycentrics *at,
-                                 AttributeNeeds needs, Surfaces *surfaces, int index) {
-    if (needs.normal) {
-        const CornerVectors *normal = &triangles->normal;
-        v3 sum = v3_add_scaled(v3_permute(&normal->first, slots),
-                               v3_permute(&normal->to_second, slots), at->second);
-        surfaces->normal[index] =
-            v3_add_scaled(sum, v3_permute(&normal->to_third, slots), at->third);
-    }
+LM_WIDE void interpolate_surface(const Triangles *triangles, const vi *slots,
+                                 const Barycentrics *at, AttributeNeeds needs, Surfaces *surfaces,
+                                 int index) {
+    if (needs.normal) surfaces->normal[index] = vector_at(&triangles->normal, slots, at);
+    LM_UNROLL
     for (int set = 0; set < 2; set++)
         if (needs.uv[set]) surfaces->uv[set][index] = coord_at(triangles->uv[set], slots, at);
     if (needs.color) {
@@ -177,27 +195,38 @@ static void evaluate_map(const Sampler *sampler, limn_color factor, const Surfac
 
 LM_WIDE void evaluate_base_color(const ShadeMaterial *material, const Surfaces *surfaces,
                                  AttributeNeeds needs, int count, v3 *colors) {
-    evaluate_map(&material->base_color, material->desc.base_color, surfaces, count, colors);
+    evaluate_map(&material->maps[MAP_BASE_COLOR], material->desc.base_color, surfaces, count,
+                 colors);
     for (int i = 0; needs.color && i < count; i++)
         colors[i] = v3_mul(colors[i], surfaces->color[i]);
 }
 
 LM_WIDE AttributeNeeds alpha_test_needs(const ShadeMaterial *material, const Mesh *mesh) {
     AttributeNeeds needs = {.color = mesh->desc.colors != NULL};
-    need_uvs_of(&material->alpha, &needs);
+    need_uvs_of(&material->maps[MAP_ALPHA], &needs);
     return needs;
 }
 
-// Gives each block's lanes in which the surface exists.
-LM_WIDE void test_alpha(const ShadeMaterial *material, const Surfaces *surfaces,
-                        AttributeNeeds needs, int count, vm *passes) {
-    const Sampler *sampler = &material->alpha;
+// In units of TEXEL_ONE, so that an opaque texel is exactly one.
+LM_WIDE void evaluate_alpha(const ShadeMaterial *material, const Surfaces *surfaces,
+                            AttributeNeeds needs, int count, vf *alphas) {
+    const Sampler *sampler = &material->maps[MAP_ALPHA];
     Texels texels[SHADE_BATCH];
     if (sampler->chain) sample_texels(sampler, surfaces->uv[sampler->uv_set], count, texels);
     for (int i = 0; i < count; i++) {
-        vf alpha = vf_scale(sampler->chain ? first_value(texels[i]) : vf_splat(TEXEL_ONE),
-                            material->desc.alpha);
-        if (needs.color) alpha = vf_mul(alpha, surfaces->alpha[i]);
-        passes[i] = vf_at_most(vf_splat(material->desc.alpha_cutoff * TEXEL_ONE), alpha);
+        alphas[i] = vf_scale(sampler->chain ? first_value(texels[i]) : vf_splat(TEXEL_ONE),
+                             material->desc.alpha);
+        if (needs.color) alphas[i] = vf_mul(alphas[i], surfaces->alpha[i]);
     }
+}
+
+LM_WIDE vm reaches_cutoff(const ShadeMaterial *material, vf alpha) {
+    return vf_at_most(vf_splat(material->desc.alpha_cutoff * TEXEL_ONE), alpha);
+}
+
+// The share of the surface that exists.
+LM_WIDE vf surface_coverage(const ShadeMaterial *material, vf alpha) {
+    if (material->desc.alpha_mode == LIMN_ALPHA_BLEND)
+        return vf_saturate(vf_div(alpha, vf_splat(TEXEL_ONE)));
+    return vf_keep(reaches_cutoff(material, alpha), vf_splat(1));
 }

@@ -30,6 +30,7 @@ LM_WIDE PartInt part_mul_high(PartInt a, PartInt b) { return (PartInt)_mm256_mul
 LM_WIDE PartInt part_mul_round(PartInt a, PartInt b) { return (PartInt)_mm256_mulhrs_epi16((__m256i)a, (__m256i)b); }
 LM_WIDE PartInt part_dot_halves(PartInt a, PartInt b) { return (PartInt)_mm256_madd_epi16((__m256i)a, (__m256i)b); }
 LM_WIDE PartInt part_round(PartFloat a) { return (PartInt)_mm256_cvtps_epi32(a); }
+LM_WIDE PartFloat part_sqrt(PartFloat a) { return _mm256_sqrt_ps(a); }
 LM_WIDE PartFloat part_floor(PartFloat a) { return _mm256_floor_ps(a); }
 LM_WIDE PartFloat part_min(PartFloat a, PartFloat b) { return _mm256_min_ps(a, b); }
 LM_WIDE PartFloat part_max(PartFloat a, PartFloat b) { return _mm256_max_ps(a, b); }
@@ -38,6 +39,8 @@ LM_WIDE PartFloat part_rsqrt_estimate(PartFloat a) { return _mm256_rsqrt_ps(a); 
 LM_WIDE unsigned part_mask_bits(PartMask a) { return (unsigned)_mm256_movemask_ps((__m256)a); }
 LM_WIDE PartInt part_select(PartMask mask, PartInt yes, PartInt no) { return (PartInt)_mm256_blendv_ps((__m256)no, (__m256)yes, (__m256)mask); }
 // clang-format on
+
+#include "simd/x86_splat.h"
 
 #include "simd/lanewise.h"
 
@@ -82,6 +85,11 @@ LM_WIDE void vi_transpose_quarters(vi rows[4]) {
     rows[1] = from_ymm(high_quarters(a, b, 0), high_quarters(c, d, 0));
     rows[2] = from_ymm(low_quarters(a, b, 1), low_quarters(c, d, 1));
     rows[3] = from_ymm(high_quarters(a, b, 1), high_quarters(c, d, 1));
+}
+
+LM_WIDE vf vf_rotate_three_quarters(vf a) {
+    return (vf){{_mm256_permute2f128_ps(a.part[0], a.part[1], 0x21),
+                 _mm256_blend_ps(a.part[0], a.part[1], 0xF0)}};
 }
 
 LM_WIDE __m256i widen_bytes(uint64_t bytes) {
@@ -152,6 +160,7 @@ LM_WIDE vi vi_ranks(unsigned bits) {
                     widen_bytes(byte_ranks(bits >> 8) + in_low_half));
 }
 
+#include "simd/x86_eight.h"
 #include "simd/x86_loads.h"
 
 LM_WIDE vi vi_gather(const uint32_t *base, const int32_t *index) {
@@ -179,14 +188,13 @@ LM_WIDE vf vf_load_quarters(const float *a, const float *b, const float *c, cons
     return (vf){{_mm256_loadu2_m128(b, a), _mm256_loadu2_m128(d, c)}};
 }
 
-LM_WIDE __m256 load_two_quads(const float *base, size_t stride, const int32_t *index) {
-    return _mm256_loadu2_m128(base + stride * index[4], base + stride * index[0]);
+LM_WIDE __m256 load_two_quads(const float *const *records, int word) {
+    return _mm256_loadu2_m128(records[4] + word, records[0] + word);
 }
 
-LM_WIDE void gather_half_of_quads(const float *base, size_t stride, const int32_t *index,
-                                  vf quad[4], int part) {
-    __m256 a = load_two_quads(base, stride, index), b = load_two_quads(base, stride, index + 1);
-    __m256 c = load_two_quads(base, stride, index + 2), d = load_two_quads(base, stride, index + 3);
+LM_WIDE void gather_half_of_quads(const float *const *records, int word, vf quad[4], int part) {
+    __m256 a = load_two_quads(records, word), b = load_two_quads(records + 1, word);
+    __m256 c = load_two_quads(records + 2, word), d = load_two_quads(records + 3, word);
     __m256 low_ab = _mm256_unpacklo_ps(a, b), high_ab = _mm256_unpackhi_ps(a, b);
     __m256 low_cd = _mm256_unpacklo_ps(c, d), high_cd = _mm256_unpackhi_ps(c, d);
     quad[0].part[part] = _mm256_shuffle_ps(low_ab, low_cd, 0x44);
@@ -195,7 +203,10 @@ LM_WIDE void gather_half_of_quads(const float *base, size_t stride, const int32_
     quad[3].part[part] = _mm256_shuffle_ps(high_ab, high_cd, 0xEE);
 }
 
-LM_WIDE void vf_gather_quads(const void *base, size_t stride, const int32_t *index, vf quad[4]) {
-    gather_half_of_quads(base, stride, index, quad, 0);
-    gather_half_of_quads(base, stride, index + 8, quad, 1);
+LM_WIDE void vf_gather_quads(const float *const *records, int word, vf quad[4]) {
+    gather_half_of_quads(records, word, quad, 0);
+    gather_half_of_quads(records + 8, word, quad, 1);
 }
+
+LM_WIDE unsigned v8_at_most(v8 a, v8 b) { return part_mask_bits(a <= b); }
+LM_WIDE void v8_compress(void *to, v8 a, unsigned bits) { compress_half(to, (__m256i)a, bits); }

@@ -30,6 +30,7 @@ LM_WIDE PartInt part_mul_high(PartInt a, PartInt b) { return (PartInt)_mm512_mul
 LM_WIDE PartInt part_mul_round(PartInt a, PartInt b) { return (PartInt)_mm512_mulhrs_epi16((__m512i)a, (__m512i)b); }
 LM_WIDE PartInt part_dot_halves(PartInt a, PartInt b) { return (PartInt)_mm512_madd_epi16((__m512i)a, (__m512i)b); }
 LM_WIDE PartInt part_round(PartFloat a) { return (PartInt)_mm512_cvtps_epi32(a); }
+LM_WIDE PartFloat part_sqrt(PartFloat a) { return _mm512_sqrt_ps(a); }
 LM_WIDE PartFloat part_floor(PartFloat a) { return _mm512_floor_ps(a); }
 LM_WIDE PartFloat part_min(PartFloat a, PartFloat b) { return _mm512_min_ps(a, b); }
 LM_WIDE PartFloat part_max(PartFloat a, PartFloat b) { return _mm512_max_ps(a, b); }
@@ -45,6 +46,8 @@ LM_WIDE PartMask part_mask_from_bits(unsigned bits) { return (PartMask)bits; }
 LM_WIDE unsigned part_mask_bits(PartMask a) { return a; }
 LM_WIDE PartInt part_select(PartMask mask, PartInt yes, PartInt no) { return (PartInt)_mm512_mask_blend_epi32(mask, (__m512i)no, (__m512i)yes); }
 // clang-format on
+
+#include "simd/x86_splat.h"
 
 #include "simd/lanewise.h"
 
@@ -76,6 +79,10 @@ LM_WIDE void vi_transpose_quarters(vi rows[4]) {
     rows[1] = from_zmm(_mm512_shuffle_i32x4(low01, low23, 0xDD));
     rows[2] = from_zmm(_mm512_shuffle_i32x4(high01, high23, 0x88));
     rows[3] = from_zmm(_mm512_shuffle_i32x4(high01, high23, 0xDD));
+}
+
+LM_WIDE vf vf_rotate_three_quarters(vf a) {
+    return (vf){{_mm512_shuffle_f32x4(a.part[0], a.part[0], 0xC9)}};
 }
 
 LM_WIDE vi vi_load_bytes(const uint8_t *from) {
@@ -120,6 +127,7 @@ LM_WIDE vi vi_lookup64(const void *table, vi index) {
         _mm512_test_epi32_mask(zmm(index), _mm512_set1_epi32(32)), low, high));
 }
 
+#include "simd/x86_eight.h"
 #include "simd/x86_loads.h"
 
 LM_WIDE __m512 join_halves(__m256 low, __m256 high) {
@@ -142,20 +150,24 @@ LM_WIDE vf vf_load_quarters(const float *a, const float *b, const float *c, cons
     return (vf){{join_halves(_mm256_loadu2_m128(b, a), _mm256_loadu2_m128(d, c))}};
 }
 
-LM_WIDE __m512 load_four_quads(const float *base, size_t stride, const int32_t *index) {
-    return vf_load_quarters(base + stride * index[0], base + stride * index[4],
-                            base + stride * index[8], base + stride * index[12])
+LM_WIDE __m512 load_four_quads(const float *const *records, int word) {
+    return vf_load_quarters(records[0] + word, records[4] + word, records[8] + word,
+                            records[12] + word)
         .part[0];
 }
 
-LM_WIDE void vf_gather_quads(const void *base, size_t stride, const int32_t *index, vf quad[4]) {
-    __m512 a = load_four_quads(base, stride, index), b = load_four_quads(base, stride, index + 1);
-    __m512 c = load_four_quads(base, stride, index + 2),
-           d = load_four_quads(base, stride, index + 3);
+LM_WIDE void vf_gather_quads(const float *const *records, int word, vf quad[4]) {
+    __m512 a = load_four_quads(records, word), b = load_four_quads(records + 1, word);
+    __m512 c = load_four_quads(records + 2, word), d = load_four_quads(records + 3, word);
     __m512 low_ab = _mm512_unpacklo_ps(a, b), high_ab = _mm512_unpackhi_ps(a, b);
     __m512 low_cd = _mm512_unpacklo_ps(c, d), high_cd = _mm512_unpackhi_ps(c, d);
     quad[0] = (vf){{_mm512_shuffle_ps(low_ab, low_cd, 0x44)}};
     quad[1] = (vf){{_mm512_shuffle_ps(low_ab, low_cd, 0xEE)}};
     quad[2] = (vf){{_mm512_shuffle_ps(high_ab, high_cd, 0x44)}};
     quad[3] = (vf){{_mm512_shuffle_ps(high_ab, high_cd, 0xEE)}};
+}
+
+LM_WIDE unsigned v8_at_most(v8 a, v8 b) { return _mm256_cmp_ps_mask(a, b, _CMP_LE_OQ); }
+LM_WIDE void v8_compress(void *to, v8 a, unsigned bits) {
+    v8_store(to, _mm256_mask_compress_ps(a, (__mmask8)bits, a));
 }

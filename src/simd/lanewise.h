@@ -23,7 +23,7 @@ typedef int32_t PartInMemory __attribute__((vector_size(4 * PART_LANES), aligned
 // Memory need not be aligned.
 LM_WIDE vi vi_load(const void *from) { LM_LANEWISE(vi, (PartInt)((const PartInMemory *)from)[p]); }
 LM_WIDE void vi_store(void *to, vi a) { LM_EACH_PART(((PartInMemory *)to)[p] = a.part[p]); }
-LM_WIDE vi vi_splat(int32_t x) { LM_LANEWISE(vi, (PartInt){0} + x); }
+LM_WIDE vi vi_splat(int32_t x) { LM_LANEWISE(vi, part_splat(x)); }
 
 // Integer arithmetic wraps around.
 LM_WIDE vi vi_add(vi a, vi b) { LM_LANEWISE(vi, LM_WRAPPING(PartUnsigned, a, +, b)); }
@@ -61,6 +61,7 @@ LM_WIDE vf vf_sub(vf a, vf b) { LM_LANEWISE(vf, a.part[p] - b.part[p]); }
 LM_WIDE vf vf_mul(vf a, vf b) { LM_LANEWISE(vf, a.part[p] * b.part[p]); }
 LM_WIDE vf vf_div(vf a, vf b) { LM_LANEWISE(vf, a.part[p] / b.part[p]); }
 LM_WIDE vf vf_neg(vf a) { LM_LANEWISE(vf, -a.part[p]); }
+LM_WIDE vf vf_sqrt(vf a) { LM_LANEWISE(vf, part_sqrt(a.part[p])); }
 LM_WIDE vf vf_floor(vf a) { LM_LANEWISE(vf, part_floor(a.part[p])); }
 // If `a` is NaN these give `b`, which must not be.
 LM_WIDE vf vf_min(vf a, vf b) { LM_LANEWISE(vf, part_min(a.part[p], b.part[p])); }

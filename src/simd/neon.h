@@ -21,6 +21,8 @@ LM_WIDE PartInt part_min_int(PartInt a, PartInt b) { return vminq_s32(a, b); }
 LM_WIDE PartInt part_max_int(PartInt a, PartInt b) { return vmaxq_s32(a, b); }
 LM_WIDE PartInt part_mul_round(PartInt a, PartInt b) { return (PartInt)vqrdmulhq_s16((int16x8_t)a, (int16x8_t)b); }
 LM_WIDE PartInt part_round(PartFloat a) { return vcvtnq_s32_f32(a); }
+LM_WIDE PartInt part_splat(int32_t x) { return vdupq_n_s32(x); }
+LM_WIDE PartFloat part_sqrt(PartFloat a) { return vsqrtq_f32(a); }
 LM_WIDE PartFloat part_floor(PartFloat a) { return vrndmq_f32(a); }
 LM_WIDE PartFloat part_min(PartFloat a, PartFloat b) { return vminnmq_f32(a, b); }
 LM_WIDE PartFloat part_max(PartFloat a, PartFloat b) { return vmaxnmq_f32(a, b); }
@@ -47,6 +49,7 @@ LM_WIDE PartFloat part_rsqrt_estimate(PartFloat a) {
 
 #include "simd/lanewise.h"
 
+#include "simd/plain_eight.h"
 #include "simd/plain_gathers.h"
 
 // The rest is specified in plain_shuffles.h.
@@ -73,6 +76,10 @@ LM_WIDE vi vi_odd(vi a, vi b) {
 LM_WIDE void vi_transpose_quarters(vi rows[4]) {
     vi a = rows[0], b = rows[1], c = rows[2], d = rows[3];
     LM_EACH_PART(rows[p] = ((vi){{a.part[p], b.part[p], c.part[p], d.part[p]}}));
+}
+
+LM_WIDE vf vf_rotate_three_quarters(vf a) {
+    return (vf){{a.part[1], a.part[2], a.part[0], a.part[3]}};
 }
 
 LM_WIDE vi vi_load_bytes(const uint8_t *from) {

@@ -21,11 +21,11 @@ LM_WIDE void vi_gather_pairs(const uint32_t *base, const int32_t *index, vi pair
     pair[1] = vi_gather(base + 1, index);
 }
 
-// Lane i of quad[k] is word k of record index[i]; the records are `stride` words apart.
-LM_WIDE void vf_gather_quads(const void *base, size_t stride, const int32_t *index, vf quad[4]) {
+// Lane i of quad[k] is records[i][word + k].
+LM_WIDE void vf_gather_quads(const float *const *records, int word, vf quad[4]) {
     Lanes found[4];
     LM_LANE_LOOP(i, LANES) {
-        const uint32_t *record = (const uint32_t *)base + stride * index[i];
+        const float *record = records[i] + word;
         LM_UNROLL
         for (int k = 0; k < 4; k++) memcpy(&found[k].word[i], record + k, 4);
     }

@@ -14,6 +14,7 @@ LM_WIDE PartFloat part_select_float(PartMask mask, PartFloat yes, PartFloat no) 
     return (PartFloat)part_select(mask, (PartInt)yes, (PartInt)no);
 }
 
+LM_WIDE PartInt part_splat(int32_t x) { return (PartInt){0} + x; }
 LM_WIDE PartInt part_min_int(PartInt a, PartInt b) { return part_select(a < b, a, b); }
 LM_WIDE PartInt part_max_int(PartInt a, PartInt b) { return part_select(a > b, a, b); }
 LM_WIDE PartFloat part_min(PartFloat a, PartFloat b) { return part_select_float(a < b, a, b); }
@@ -42,6 +43,11 @@ LM_WIDE PartInt part_round(PartFloat a) {
 LM_WIDE PartFloat part_floor(PartFloat a) {
     PartFloat nearest = part_nearest(a);
     return part_select_float(nearest > a, nearest - 1, nearest);
+}
+
+LM_WIDE PartFloat part_sqrt(PartFloat a) {
+    LM_LANE_LOOP(i, PART_LANES) a[i] = sqrtf(a[i]);
+    return a;
 }
 
 // Halving the exponent gives a first guess, which two Newton steps refine.
@@ -78,5 +84,6 @@ LM_WIDE PartInt part_dot_halves(PartInt a, PartInt b) {
 
 #include "simd/lanewise.h"
 
+#include "simd/plain_eight.h"
 #include "simd/plain_gathers.h"
 #include "simd/plain_shuffles.h"

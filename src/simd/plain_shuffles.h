@@ -27,6 +27,12 @@ LM_WIDE void vi_transpose_quarters(vi rows[4]) {
     memcpy((char *)rows + 16 * (size_t)i, (char *)&old[i % 4] + 16 * (size_t)(i / 4), 16);
 }
 
+// The second quarter, the third, the first and the fourth.
+LM_WIDE vf vf_rotate_three_quarters(vf a) {
+    const float *lanes = (const float *)&a;
+    return vf_load_quarters(lanes + 4, lanes + 8, lanes, lanes + 12);
+}
+
 // Sixteen bytes, one to a lane. What is stored must be from 0 to 255.
 LM_WIDE vi vi_load_bytes(const uint8_t *from) {
     Lanes lanes;

@@ -1,0 +1,49 @@
+// Builds a tree: binary splits by the surface area heuristic (split.wide.h), which are then
+// gathered into wide nodes (widen.c).
+#pragma once
+
+#include "ray/tree.h"
+
+// A box as bound_item gives it. The spare words say which item it is.
+typedef struct BuildItem {
+    _Alignas(32) float low[3];
+    uint32_t index;
+    float negated_high[3];
+    uint32_t owner;
+} BuildItem;
+
+// A run of items, which is a leaf if it is short enough.
+typedef struct BuildRange {
+    uint32_t begin, end;
+    uint32_t middle; // where a longer one is split, which also numbers its BinarySplit
+    float area;
+} BuildRange;
+
+typedef struct BinarySplit {
+    BuildRange halves[2];
+    int axis;
+} BinarySplit;
+
+// A range that is still to be split. Each split moves its items to the other buffer.
+typedef struct BuildTask {
+    BuildRange *range;
+    int depth;
+} BuildTask;
+
+typedef struct TreeBuild {
+    limn_context *context;
+    BuildItem *items[2]; // in the end, the first holds them all in order
+    BinarySplit *splits;
+    uint32_t leaf_size;
+    BuildRange root;
+} TreeBuild;
+
+// Splits the root down to the leaves. Returns false without memory.
+typedef bool SplitKernel(TreeBuild *build);
+
+// Fills an empty tree. Returns false without memory. Spreads over the threads unless it is called
+// from a job.
+bool lm_build_tree(limn_context *context, SplitKernel *split, const TreeSource *source, Tree *tree);
+
+// Allocates the tree, and writes all of it but the boxes and the corners.
+bool lm_widen_tree(const TreeBuild *build, bool has_objects, Tree *tree);

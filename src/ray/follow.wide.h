@@ -1,0 +1,97 @@
+// Takes rays through the surfaces that let light pass, from one hit to the next. Traversal thus
+// knows nothing of textures, and those are read 16 hits at a time like any others.
+#pragma once
+
+// A ray that has passed a surface starts this much short of it, and resumes this much beyond.
+static const float passing_margin = 1e-4f;
+
+// Gives the share of light that passes each hit of a batch.
+typedef void PassingShares(const Tracer *tracer, const Rays *rays, const Hits *hits,
+                           HitBatch *batch, v3 *shares);
+
+typedef struct Followers {
+    Rays rays;
+    Hits hits;
+    int32_t sources[RAY_ROOM], list[RAY_ROOM];
+    HitBatch batch;
+} Followers;
+
+static void alpha_shares(const Tracer *tracer, const Rays *rays, const Hits *hits, HitBatch *batch,
+                         v3 *shares) {
+    AttributeNeeds needs = {.color = tracer->world->has_colors};
+    need_uvs_of(&batch->material->maps[MAP_ALPHA], &needs);
+    fetch_thin_hits(tracer->world, rays, hits, needs, batch);
+    vf alphas[SHADE_BATCH];
+    evaluate_alpha(batch->material, &batch->surfaces, needs, batch->count, alphas);
+    for (int i = 0; i < batch->count; i++)
+        shares[i] = v3_all(vf_complement(surface_coverage(batch->material, alphas[i])));
+}
+
+LM_WIDE void copy_ray(const Rays *from, size_t source, Rays *to, size_t place) {
+    for (int axis = 0; axis < 3; axis++) {
+        to->origin[axis][place] = from->origin[axis][source];
+        to->direction[axis][place] = from->direction[axis][source];
+    }
+    to->min[place] = from->min[source];
+    to->max[place] = from->max[source];
+    to->resume[place] = from->resume[source];
+    to->flags[place] = from->flags[source];
+}
+
+LM_WIDE void copy_hit(const Hits *from, size_t source, Hits *to, size_t place) {
+    to->distance[place] = from->distance[source];
+    to->object[place] = from->object[source];
+    to->triangle[place] = from->triangle[source];
+    to->surface[place] = from->surface[source];
+}
+
+// Notes in `goes_on` the listed rays that pass their hits, and dims their light.
+LM_WIDE void pass_listed_hits(const Tracer *tracer, Followers *followers, size_t count,
+                              PassingShares *find_shares, float (*light)[RAY_ROOM], bool *goes_on) {
+    HitBatch *batch = &followers->batch;
+    sort_by_material(&followers->hits, followers->list, count);
+    for (size_t done = 0; done < count;) {
+        v3 shares[SHADE_BATCH];
+        done +=
+            take_hit_batch(tracer, &followers->hits, followers->list + done, count - done, batch);
+        find_shares(tracer, &followers->rays, &followers->hits, batch, shares);
+        for (int i = 0; i < batch->count; i++)
+            LM_EACH_BIT(lane, batch->lanes[i] & vm_bits(vf_is_positive(v3_greatest(shares[i])))) {
+                int32_t ray = batch->rays[i][lane];
+                goes_on[ray] = true;
+                for (size_t c = 0; light && c < 3; c++)
+                    light[c][followers->sources[ray]] *= vf_lane(&shares[i].x, c * LANES + lane);
+            }
+    }
+}
+
+// Follows the rays in `followers->sources` through surfaces with any of the traits `see_through`,
+// until one stops them or they end. Replaces their hits, and dims their `light`, if that is given.
+static void follow_rays(Tracer *tracer, const Rays *rays, size_t count, unsigned see_through,
+                        PassingShares *find_shares, Followers *followers, Hits *hits,
+                        float (*light)[RAY_ROOM]) {
+    Rays *onward = &followers->rays;
+    for (size_t i = 0; i < count; i++) copy_ray(rays, (size_t)followers->sources[i], onward, i);
+    while (count) {
+        find_nearest_hits(tracer, onward, count, &followers->hits);
+        size_t listed = 0, left = 0;
+        bool goes_on[RAY_BATCH];
+        for (size_t i = 0; i < count; i++) {
+            copy_hit(&followers->hits, i, hits, (size_t)followers->sources[i]);
+            goes_on[i] = false;
+            followers->list[listed] = (int32_t)i;
+            listed += ((unsigned)followers->hits.surface[i] & see_through) != 0;
+        }
+        pass_listed_hits(tracer, followers, listed, find_shares, light, goes_on);
+        for (size_t i = 0; i < count; i++) {
+            if (!goes_on[i]) continue;
+            float distance = followers->hits.distance[i];
+            copy_ray(onward, i, onward, left);
+            onward->min[left] = LM_MAX(onward->min[left], distance * (1 - passing_margin));
+            onward->resume[left] = distance * (1 + passing_margin) + FLT_MIN;
+            onward->flags[left] |= (int32_t)see_through;
+            followers->sources[left++] = followers->sources[i];
+        }
+        count = left;
+    }
+}

@@ -1,0 +1,48 @@
+#include "ray/query.h"
+
+enum { QUERY_JOBS_WANTED = 16, SMALLEST_QUERY_JOB = 128 };
+
+// A frame may have evicted the mip chains that these materials point to.
+static limn_result prepare_alpha_materials(limn_scene *scene, World *world) {
+    limn_context *context = scene->context;
+    if (world->alpha_materials && world->alpha_frame == context->frame_number) return LIMN_OK;
+    if (!world->alpha_materials)
+        world->alpha_materials =
+            lm_allocate(context, scene->pools[KIND_MATERIAL].slot_count + 1, sizeof(ShadeMaterial));
+    if (!world->alpha_materials) return fail_out_of_memory(context);
+    uint32_t built = 0;
+    world->alpha_frame = UINT64_MAX;
+    LM_TRY(lm_prepare_world_materials(scene, world, LIMN_FILTER_DEFAULT, USE_QUERY_ALPHA,
+                                      world->alpha_materials, &built));
+    world->alpha_frame = context->frame_number;
+    return LIMN_OK;
+}
+
+limn_result lm_run_query(limn_scene *scene, const RayKernels *kernels, const limn_query_desc *desc,
+                         Query *query) {
+    limn_context *context = scene->context;
+    Arena *arena = &context->frame_arena;
+    World *world;
+    lm_arena_reset(arena);
+    LM_TRY(lm_update_world(scene, kernels->split, &world, &(limn_tree_stats){0}));
+    query->world = world;
+    query->offset = vec3_sub(desc->offset, world->origin);
+    query->see_through = desc->ignore_alpha ? 0 : world->traits & TRAIT_ALPHA;
+    if (query->see_through) LM_TRY(prepare_alpha_materials(scene, world));
+
+    query->rays_per_job = LM_CLAMP(round_up(query->count / QUERY_JOBS_WANTED, 16),
+                                   (size_t)SMALLEST_QUERY_JOB, (size_t)RAY_BATCH);
+    size_t job_count = divide_up(query->count, query->rays_per_job),
+           worker_count = job_count > 1 ? (size_t)limn_thread_count(context) : 1;
+    query->workers = lm_arena_push(arena, worker_count, sizeof(QueryWorker));
+    if (!query->workers) return fail_out_of_memory(context);
+    for (QueryWorker *worker = query->workers; worker < query->workers + worker_count; worker++) {
+        worker->followers = lm_arena_push(arena, 1, kernels->followers_size);
+        if (!worker->followers ||
+            !start_tracer(arena, world, world->alpha_materials,
+                          desc->layers ? desc->layers : UINT32_MAX, &worker->tracer))
+            return fail_out_of_memory(context);
+    }
+    lm_parallel_for(context, job_count, kernels->query, query);
+    return LIMN_OK;
+}

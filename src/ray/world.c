@@ -1,0 +1,373 @@
+#include "ray/world.h"
+
+// Copies of shared meshes may add this many triangles to the flat tree, about 80 MB.
+static const size_t flat_copy_budget = 1 << 20;
+
+// A tree is built anew once refitting has made it this much worse.
+static const double refit_cost_limit = 2;
+
+typedef struct WorldUpdate {
+    limn_scene *scene;
+    limn_context *context;
+    World *world;
+    SplitKernel *split;
+    limn_tree_stats *stats;
+    ItemRun *runs; // room for every object, and an end
+} WorldUpdate;
+
+static void destroy_world(limn_context *context, SceneCache *cache) {
+    World *world = (World *)cache;
+    lm_free_tree(context, &world->flat_tree);
+    lm_free_tree(context, &world->object_tree);
+    for (size_t i = 0; i < world->mesh_count; i++) lm_free_tree(context, &world->meshes[i].tree);
+    void *arrays[] = {world->objects, world->meshes, world->surfaces, world->alpha_materials,
+                      world};
+    for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(context, arrays[i]);
+}
+
+// Pools never shrink, so neither do the arrays that follow them.
+static bool grow_zeroed(limn_context *context, void *array_address, size_t *count, size_t *capacity,
+                        size_t needed, size_t size) {
+    if (!lm_reserve(context, array_address, capacity, needed, size)) return false;
+    char *items;
+    memcpy(&items, array_address, sizeof items);
+    if (needed > *count) memset(items + *count * size, 0, (needed - *count) * size);
+    *count = needed;
+    return true;
+}
+
+// The scene's origin, unless everything is so far from it that floats would lose the detail.
+static Vec3 choose_origin(const limn_scene *scene) {
+    Vec3 sum = {0};
+    double count = 0, spread = 0;
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < scene->pools[KIND_INSTANCE].slot_count; i++) {
+            const Instance *instance = visible_instance(scene, i);
+            const Mesh *mesh = instance ? scene_mesh(scene, instance->desc.mesh) : NULL;
+            size_t vertex_count = mesh ? mesh->desc.vertex_count : 0;
+            for (size_t v = 0; v < vertex_count; v += vertex_count / 8 + 1) {
+                Vec3 point = transform_point(&instance->desc.transform,
+                                             vec3_from_floats(mesh->vertices[v].position));
+                if (!vec3_is_finite(point)) continue;
+                if (pass == 0)
+                    sum = vec3_add(sum, point), count++;
+                else
+                    spread = fmax(spread, vec3_length(vec3_add_scaled(point, sum, -1 / count)));
+            }
+        }
+    return vec3_length(sum) > 8 * spread * count ? vec3_scale(sum, 1 / count) : (Vec3){0};
+}
+
+static void place_object(RayObject *object, const limn_transform *placement) {
+    object->placement = *placement;
+    Cofactors cofactors =
+        cofactors_of((Vec3[]){transform_column(placement, 0), transform_column(placement, 1),
+                              transform_column(placement, 2)});
+    object->is_flattened = cofactors.is_singular;
+    object->mirrored = cofactors.is_mirroring;
+    for (size_t row = 0; row < 3; row++) {
+        for (size_t column = 0; column < 4; column++)
+            object->to_world.rows[row][column] = (float)placement->m[4 * column + row];
+        Vec3 inverse = vec3_scale(cofactors.columns[row],
+                                  object->is_flattened ? 0 : 1 / cofactors.determinant);
+        memcpy(object->to_local[row],
+               (double[]){inverse.x, inverse.y, inverse.z,
+                          -vec3_dot(inverse, transform_column(placement, 3))},
+               sizeof object->to_local[row]);
+    }
+}
+
+static bool same_transform(const limn_transform *a, const limn_transform *b) {
+    for (size_t i = 0; i < LM_COUNT(a->m); i++)
+        if (a->m[i] != b->m[i]) return false;
+    return true;
+}
+
+// An instance that has changed shape or place once is expected to do so again.
+static void track_instance(const WorldUpdate *update, size_t slot) {
+    RayObject *object = &update->world->objects[slot];
+    const Instance *instance = pool_at(&update->scene->pools[KIND_INSTANCE], slot);
+    if (!instance || instance->object.generation != object->generation)
+        *object = (RayObject){.in_object_tree = object->in_object_tree};
+    if (!instance) return;
+
+    object->mesh = scene_mesh(update->scene, instance->desc.mesh);
+    limn_transform placement = instance->desc.transform;
+    Vec3 translation = vec3_sub(transform_column(&placement, 3), update->world->origin);
+    memcpy(&placement.m[12], &translation, sizeof translation);
+    if (object->mesh_revision != object->mesh->object.revision ||
+        !same_transform(&object->placement, &placement)) {
+        object->is_restless = object->generation != 0;
+        object->in_flat_tree = false;
+        place_object(object, &placement);
+    }
+    object->generation = instance->object.generation;
+    object->mesh_revision = object->mesh->object.revision;
+    object->is_sphere = object->mesh->desc.sphere && !object->is_flattened;
+    update->world->meshes[instance->desc.mesh.index].users += !instance->desc.hidden;
+}
+
+static MeshTree *mesh_tree_of(const WorldUpdate *update, const Instance *instance) {
+    return &update->world->meshes[instance->desc.mesh.index];
+}
+
+static void choose_instanced_meshes(const WorldUpdate *update) {
+    size_t budget = flat_copy_budget;
+    for (size_t slot = 0; slot < update->world->mesh_count; slot++) {
+        MeshTree *entry = &update->world->meshes[slot];
+        const Mesh *mesh = pool_at(&update->scene->pools[KIND_MESH], slot);
+        if (!mesh || mesh->object.generation != entry->generation) {
+            lm_free_tree(update->context, &entry->tree);
+            *entry =
+                (MeshTree){.generation = mesh ? mesh->object.generation : 0, .users = entry->users};
+        }
+        size_t copied = entry->users > 1 && !mesh->desc.sphere
+                            ? (entry->users - 1) * mesh->desc.triangle_count
+                            : 0;
+        entry->is_instanced = copied > budget;
+        if (!entry->is_instanced) budget -= copied;
+    }
+}
+
+// No ray can be taken into the space of an instance that is scaled flat.
+static bool belongs_in_flat_tree(const WorldUpdate *update, size_t slot) {
+    const Instance *instance = visible_instance(update->scene, slot);
+    const RayObject *object = &update->world->objects[slot];
+    return instance && (object->is_flattened || !(object->is_sphere || object->is_restless ||
+                                                  mesh_tree_of(update, instance)->is_instanced));
+}
+
+static void read_flat_triangle(const void *user, uint32_t owner, uint32_t index, TreeItem *item) {
+    const RayObject *object = &((const World *)user)->objects[owner];
+    Vec3 corners[3];
+    world_corners(object, index, corners);
+    vec3_to_floats(corners[0], item->corners[0]);
+    vec3_to_floats(corners[1], item->corners[1 + object->mirrored]);
+    vec3_to_floats(corners[2], item->corners[2 - object->mirrored]);
+    item->material = face_material(object->mesh, index);
+}
+
+static bool rebuild_tree(const WorldUpdate *update, const TreeSource *source, Tree *tree) {
+    lm_free_tree(update->context, tree);
+    update->stats->trees_built += source->run_count > 0;
+    return !source->run_count || lm_build_tree(update->context, update->split, source, tree);
+}
+
+static bool refit_or_rebuild(const WorldUpdate *update, const TreeSource *source,
+                             bool has_same_items, Tree *tree) {
+    if (!has_same_items || !tree->is_complete) return rebuild_tree(update, source, tree);
+    lm_refit_tree(update->context, source, tree);
+    if (!(tree->cost <= refit_cost_limit * tree->built_cost))
+        return rebuild_tree(update, source, tree);
+    update->stats->trees_refitted++;
+    return true;
+}
+
+// Instances that have left the flat tree are only masked out of it, and new ones wait as objects,
+// until the two together are a quarter of it.
+static bool update_flat_tree(const WorldUpdate *update) {
+    World *world = update->world;
+    size_t present = 0, waiting = 0;
+    bool is_urgent = false;
+    for (size_t slot = 0; slot < world->object_count; slot++) {
+        const RayObject *object = &world->objects[slot];
+        if (object->in_flat_tree) present += object->mesh->desc.triangle_count;
+        if (object->in_flat_tree || !belongs_in_flat_tree(update, slot)) continue;
+        waiting += object->mesh->desc.triangle_count;
+        is_urgent |= object->is_flattened;
+    }
+    if (!is_urgent && 4 * (world->flat_triangles - present + waiting) <= world->flat_triangles)
+        return true;
+
+    TreeSource source = {.read = read_flat_triangle, .user = world, .runs = update->runs};
+    world->flat_triangles = 0;
+    for (uint32_t slot = 0; slot < world->object_count; slot++) {
+        RayObject *object = &world->objects[slot];
+        object->in_flat_tree = belongs_in_flat_tree(update, slot);
+        if (!object->in_flat_tree) continue;
+        update->runs[source.run_count++] = (ItemRun){slot, world->flat_triangles};
+        world->flat_triangles += object->mesh->desc.triangle_count;
+    }
+    update->runs[source.run_count].first = world->flat_triangles;
+    return rebuild_tree(update, &source, &world->flat_tree);
+}
+
+static void read_mesh_triangle(const void *user, uint32_t owner, uint32_t index, TreeItem *item) {
+    (void)owner;
+    const Mesh *mesh = user;
+    for (size_t k = 0; k < 3; k++)
+        memcpy(item->corners[k], mesh->vertices[mesh->desc.indices[3 * (size_t)index + k]].position,
+               sizeof item->corners[k]);
+    item->material = face_material(mesh, index);
+}
+
+// A refit reads every triangle anew, so it is right for any mesh with as many, and refit_or_rebuild
+// sees to it that it is also fast.
+static bool update_mesh_tree(const WorldUpdate *update, const Mesh *mesh, MeshTree *entry) {
+    if (entry->revision == mesh->object.revision) return true;
+    size_t count = mesh->desc.triangle_count;
+    TreeSource source = {.read = read_mesh_triangle,
+                         .user = mesh,
+                         .runs = (ItemRun[]){{0, 0}, {0, count}},
+                         .run_count = count > 0};
+    bool has_same_items = entry->triangle_count == count;
+    entry->revision = mesh->object.revision;
+    entry->triangle_count = count;
+    return refit_or_rebuild(update, &source, has_same_items, &entry->tree);
+}
+
+static void read_object_box(const void *user, uint32_t owner, uint32_t slot, TreeItem *item) {
+    (void)owner;
+    const RayObject *object = &((const World *)user)->objects[slot];
+    Vec3 low = object->is_sphere ? (Vec3){0} : vec3_from_floats(object->tree->low),
+         high = object->is_sphere ? low : vec3_from_floats(object->tree->high);
+    Vec3 center = transform_point(&object->placement, vec3_scale(vec3_add(low, high), 0.5)),
+         half = vec3_scale(vec3_sub(high, low), 0.5);
+    double reach[3];
+    for (int axis = 0; axis < 3; axis++) {
+        Vec3 row = vec3_from_floats(object->to_world.rows[axis]);
+        reach[axis] = object->is_sphere ? vec3_length(row) : vec3_dot(vec3_abs(row), half);
+    }
+    Vec3 extent = {reach[0], reach[1], reach[2]};
+    vec3_to_floats(vec3_sub(center, extent), item->corners[0]);
+    vec3_to_floats(vec3_add(center, extent), item->corners[1]);
+    vec3_to_floats(center, item->corners[2]);
+}
+
+static bool update_object_tree(const WorldUpdate *update) {
+    World *world = update->world;
+    TreeSource source = {
+        .read = read_object_box, .user = world, .has_objects = true, .runs = update->runs};
+    bool has_same_items = true;
+    size_t deepest = 0;
+    for (uint32_t slot = 0; slot < world->object_count; slot++) {
+        RayObject *object = &world->objects[slot];
+        const Instance *instance = visible_instance(update->scene, slot);
+        bool is_object = instance && !object->in_flat_tree && !object->is_flattened;
+        if (is_object && !object->is_sphere) {
+            MeshTree *entry = mesh_tree_of(update, instance);
+            if (!update_mesh_tree(update, object->mesh, entry)) return false;
+            object->tree = &entry->tree;
+            deepest = LM_MAX(deepest, entry->tree.stack_size);
+            is_object = entry->tree.node_count > 0;
+        }
+        object->flat_layers = instance && object->in_flat_tree ? instance->desc.layers : 0;
+        object->own_layers = is_object ? instance->desc.layers : 0;
+        has_same_items &= is_object == object->in_object_tree;
+        object->in_object_tree = is_object;
+        if (is_object) update->runs[source.run_count] = (ItemRun){slot, source.run_count};
+        source.run_count += is_object;
+    }
+    update->runs[source.run_count].first = source.run_count;
+    if (!refit_or_rebuild(update, &source, has_same_items, &world->object_tree)) return false;
+    world->stack_size =
+        4 + LM_MAX(world->flat_tree.stack_size, world->object_tree.stack_size + deepest);
+    return true;
+}
+
+static uint32_t surface_word(const limn_scene *scene, uint32_t slot) {
+    const Material *material = material_in_slot(scene, slot);
+    if (!material) return slot << TRAIT_BITS;
+    const limn_material_desc *desc = &material->desc;
+    bool transmits = desc->transmission > 0;
+    return slot << TRAIT_BITS |
+           (desc->two_sided || (transmits && desc->solid) ? 0 : TRAIT_SINGLE_SIDED) |
+           (desc->alpha_mode != LIMN_ALPHA_OPAQUE ? TRAIT_ALPHA : 0) |
+           (!transmits    ? 0
+            : desc->solid ? TRAIT_SOLID
+                          : TRAIT_SHEET);
+}
+
+static bool list_surfaces(const WorldUpdate *update) {
+    World *world = update->world;
+    world->surface_count = world->traits = 0;
+    world->has_colors = false;
+    for (size_t slot = 0; slot < world->object_count; slot++) {
+        const Instance *instance = visible_instance(update->scene, slot);
+        if (!instance) continue;
+        RayObject *object = &world->objects[slot];
+        size_t count = object->mesh->desc.face_materials ? object->mesh->desc.material_count : 1;
+        if (!lm_reserve(update->context, &world->surfaces, &world->surface_capacity,
+                        world->surface_count + count, sizeof *world->surfaces))
+            return false;
+        object->first_surface = (uint32_t)world->surface_count;
+        world->has_colors |= object->mesh->desc.colors != NULL;
+        for (size_t i = 0; i < count; i++) {
+            uint32_t word = world->surfaces[world->surface_count++] = surface_word(
+                update->scene, material_slot(update->scene, instance, object->mesh, i));
+            world->traits |= word % (1 << TRAIT_BITS);
+        }
+    }
+    return true;
+}
+
+static bool follow_scene(WorldUpdate *update) {
+    World *world = update->world;
+    const Pool *pools = update->scene->pools;
+    lm_free(update->context, world->alpha_materials);
+    world->alpha_materials = NULL;
+    update->runs = lm_arena_push(&update->context->frame_arena, pools[KIND_INSTANCE].slot_count + 1,
+                                 sizeof(ItemRun));
+    if (!update->runs ||
+        !grow_zeroed(update->context, &world->objects, &world->object_count,
+                     &world->object_capacity, pools[KIND_INSTANCE].slot_count, sizeof(RayObject)) ||
+        !grow_zeroed(update->context, &world->meshes, &world->mesh_count, &world->mesh_capacity,
+                     pools[KIND_MESH].slot_count, sizeof(MeshTree)))
+        return false;
+    for (size_t slot = 0; slot < world->mesh_count; slot++) world->meshes[slot].users = 0;
+    for (size_t slot = 0; slot < world->object_count; slot++) track_instance(update, slot);
+    choose_instanced_meshes(update);
+    return update_flat_tree(update) && update_object_tree(update) && list_surfaces(update);
+}
+
+static void drop_world(limn_scene *scene) {
+    if (scene->caches[CACHE_RAYS]) destroy_world(scene->context, scene->caches[CACHE_RAYS]);
+    scene->caches[CACHE_RAYS] = NULL;
+}
+
+// Once none of its instances is left, the scene may lie somewhere else altogether.
+static bool is_abandoned(const limn_scene *scene, const World *world) {
+    for (size_t slot = 0; slot < world->object_count; slot++) {
+        const Instance *instance = pool_at(&scene->pools[KIND_INSTANCE], slot);
+        if (instance && instance->object.generation == world->objects[slot].generation)
+            return false;
+    }
+    return true;
+}
+
+limn_result lm_update_world(limn_scene *scene, SplitKernel *split, World **world,
+                            limn_tree_stats *stats) {
+    *world = (World *)scene->caches[CACHE_RAYS];
+    if (*world && (*world)->revision == scene->revision) return LIMN_OK;
+    if (!*world || is_abandoned(scene, *world)) {
+        drop_world(scene);
+        *world = lm_duplicate(scene->context,
+                              &(World){.cache = {destroy_world}, .origin = choose_origin(scene)}, 1,
+                              sizeof(World));
+        if (!*world) return fail_out_of_memory(scene->context);
+        scene->caches[CACHE_RAYS] = &(*world)->cache;
+    }
+    (*world)->revision = scene->revision;
+    if (follow_scene(&(WorldUpdate){scene, scene->context, *world, split, stats, NULL}))
+        return LIMN_OK;
+    drop_world(scene);
+    return fail_out_of_memory(scene->context);
+}
+
+limn_result lm_prepare_world_materials(limn_scene *scene, const World *world, limn_filter filter,
+                                       MaterialUse use, ShadeMaterial *materials,
+                                       uint32_t *textures_built) {
+    size_t count = scene->pools[KIND_MATERIAL].slot_count + 1;
+    for (size_t slot = 0; slot < count; slot++) materials[slot].is_prepared = false;
+    for (size_t i = 0; i < world->surface_count; i++) {
+        uint32_t slot = world->surfaces[i] >> TRAIT_BITS;
+        if (!materials[slot].is_prepared &&
+            !lm_prepare_material(scene, material_in_slot(scene, slot), filter, use,
+                                 &materials[slot]))
+            return fail_out_of_memory(scene->context);
+    }
+    LM_TRY(lm_build_mip_chains(scene, textures_built));
+    for (size_t slot = 0; slot < count; slot++)
+        if (materials[slot].is_prepared) lm_drop_unbuilt_maps(&materials[slot]);
+    return LIMN_OK;
+}

@@ -1,0 +1,86 @@
+// A scene as rays see it. Instances that stand still are flattened into one tree. Those that move,
+// those that would take much memory to copy, and spheres are objects in a second tree.
+#pragma once
+
+#include "ray/build.h"
+#include "shade/material.h"
+
+// What a traversal needs to know of a hit. The last two are the hit's own, the rest its material's.
+enum {
+    TRAIT_SINGLE_SIDED = 1 << 0,
+    TRAIT_ALPHA = 1 << 1, // masked or blended
+    TRAIT_SHEET = 1 << 2, // thin and smooth, so light passes straight through
+    TRAIT_SOLID = 1 << 3,
+    TRAIT_FRONT = 1 << 4,
+    TRAIT_BACK = 1 << 5,
+    TRAIT_BITS = 6, // above them, a surface word holds the material's slot
+};
+
+// One for each slot of the scene's instances.
+typedef struct RayObject {
+    uint32_t flat_layers, own_layers; // in which it is seen through the flat tree, or as an object
+    uint32_t first_surface;           // of the words for its mesh's materials
+    bool is_sphere, mirrored;
+    const Mesh *mesh;
+    const Tree *tree; // of its mesh, if it is an object and no sphere
+    Matrix to_world;
+    double to_local[3][4];
+    limn_transform placement; // `to_world` in full precision
+
+    // What it was when last seen, and what has been done with it.
+    uint32_t generation;
+    uint64_t mesh_revision;
+    bool in_flat_tree, is_restless, is_flattened, in_object_tree;
+} RayObject;
+
+// One for each slot of the scene's meshes.
+typedef struct MeshTree {
+    Tree tree;
+    uint32_t generation, users;
+    uint64_t revision;
+    size_t triangle_count;
+    bool is_instanced;
+} MeshTree;
+
+typedef struct World {
+    SceneCache cache;
+    uint64_t revision;
+    Vec3 origin; // in the scene, of the coordinates that all floats here are in
+    Tree flat_tree, object_tree;
+    size_t flat_triangles; // when it was built
+    size_t stack_size;
+    unsigned traits; // of all its materials
+    bool has_colors; // at the vertices of any mesh
+
+    RayObject *objects;
+    MeshTree *meshes;
+    uint32_t *surfaces;
+    size_t object_count, mesh_count, surface_count;
+    size_t object_capacity, mesh_capacity, surface_capacity;
+
+    ShadeMaterial *alpha_materials; // for queries; null until one needs them
+    uint64_t alpha_frame;           // since when their mip chains have been safe
+} World;
+
+// Brings the scene's world up to date, and adds to `stats`.
+limn_result lm_update_world(limn_scene *scene, SplitKernel *split, World **world,
+                            limn_tree_stats *stats);
+
+// Prepares the materials that the world uses, in an array with a place for each slot and the
+// default, and builds their textures.
+limn_result lm_prepare_world_materials(limn_scene *scene, const World *world, limn_filter filter,
+                                       MaterialUse use, ShadeMaterial *materials,
+                                       uint32_t *textures_built);
+
+static inline void world_corners(const RayObject *object, uint32_t triangle, Vec3 corners[3]) {
+    const Mesh *mesh = object->mesh;
+    for (size_t k = 0; k < 3; k++)
+        corners[k] = transform_point(
+            &object->placement,
+            vec3_from_floats(
+                mesh->vertices[mesh->desc.indices[3 * (size_t)triangle + k]].position));
+}
+
+static inline uint32_t face_material(const Mesh *mesh, uint32_t triangle) {
+    return mesh->desc.face_materials ? mesh->desc.face_materials[triangle] : 0;
+}

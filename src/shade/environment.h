@@ -1,0 +1,20 @@
+// The light that arrives from beyond the scene.
+#pragma once
+
+#include "scene/scene.h"
+
+typedef struct Environment {
+    const float *texels; // RGBA by latitude and longitude; null if it is uniform
+    int width, height;
+    float right[3], up[3], front[3];
+    limn_color uniform;
+} Environment;
+
+// Returns false without memory.
+bool lm_prepare_environment(const limn_scene *scene, Environment *environment);
+
+enum { STUDIO_LIGHTS = 3 };
+
+// The directional light that stands for one of the studio's soft boxes. Its direction is along the
+// scene's right, up and front.
+limn_light_desc lm_studio_light(size_t index);
