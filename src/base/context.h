@@ -12,8 +12,11 @@ struct limn_context {
     limn_simd simd;
     Arena frame_arena;
     Heap heap;
-    float *studio_texels; // made when first needed
-    limn_scene *scenes;   // a linked list
+    // Made when first needed.
+    float *studio_texels;
+    struct AlbedoTables *albedo_tables;
+    size_t albedo_table_count;
+    limn_scene *scenes; // a linked list
     uint32_t last_generation;
     uint64_t frame_number;
     atomic_uint allocations;

@@ -26,22 +26,17 @@ LM_WIDE void store_strip(const limn_image *image, const Tile *tile, const Strip 
         memcpy(row + y * image->stride, &rows[y], 4 * (size_t)LM_MIN(width, LANES));
 }
 
-LM_WIDE vi encode_for_image(const limn_image *image, v3 color, int alpha) {
-    return encode_pixels8(image->format == LIMN_FORMAT_BGRA8 ? (v3){color.z, color.y, color.x}
-                                                             : color,
-                          vi_splat(alpha));
-}
-
 LM_WIDE void store_color8(const limn_image *image, const Tile *tile, const Strip *strip,
                           vi background) {
     vi blocks[4] = {background, background, background, background};
     LM_UNROLL
     for (int i = 0; i < 4; i++)
         if (!strip->is_empty)
-            blocks[i] = vi_select(
-                strip->covered[i],
-                encode_for_image(image, v3_load(tile->color[strip->first_block + i]), 255),
-                background);
+            blocks[i] = vi_select(strip->covered[i],
+                                  encode_pixels8(image->format,
+                                                 v3_load(tile->color[strip->first_block + i]),
+                                                 vi_splat(255)),
+                                  background);
     store_strip(image, tile, strip, blocks);
 }
 
@@ -102,8 +97,8 @@ LM_WIDE void cover_strip(Strip *strip) {
 static void store_tile(const Frame *frame, RasterWorker *worker, bool was_drawn) {
     const Tile *tile = worker->tile;
     const limn_render_desc *desc = &frame->desc;
-    vi background = encode_for_image(&desc->color, v3_from_color(desc->background),
-                                     (int)(255 * desc->background_alpha + 0.5f));
+    vi background = encode_pixels8(desc->color.format, v3_from_color(desc->background),
+                                   vf_round(vf_splat(255 * desc->background_alpha)));
     for (int y = 0; y < tile->height; y += 4)
         for (int x = 0; x < tile->width; x += LANES) {
             Strip strip = {.x = x, .y = y, .first_block = (size_t)(y * TILE_BLOCKS_ACROSS + x) / 4};

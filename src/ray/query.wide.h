@@ -66,10 +66,9 @@ static void write_surfaces(QueryWorker *worker, size_t count, limn_surface *surf
             take_hit_batch(&worker->tracer, &worker->hits, room->list + done, listed - done, batch);
         fetch_thin_hits(worker->tracer.world, &worker->rays, &worker->hits,
                         (AttributeNeeds){.normal = true, .uv = {true}}, batch);
-        for (int i = 0; i < batch->count; i++)
-            LM_EACH_BIT(lane, batch->lanes[i])
-            write_surface(worker->tracer.world, &worker->hits, batch, i, lane,
-                          &surfaces[batch->rays[i][lane]]);
+        for (int i = 0; i < batch->count; i++) LM_EACH_BIT(lane, batch->lanes[i])
+        write_surface(worker->tracer.world, &worker->hits, batch, i, lane,
+                      &surfaces[batch->rays[i][lane]]);
     }
 }
 

@@ -265,17 +265,15 @@ static bool update_object_tree(const WorldUpdate *update) {
     return true;
 }
 
-static uint32_t surface_word(const limn_scene *scene, uint32_t slot) {
+static uint32_t surface_word(const limn_scene *scene, const Instance *instance, uint32_t slot) {
     const Material *material = material_in_slot(scene, slot);
-    if (!material) return slot << TRAIT_BITS;
+    uint32_t word =
+        slot << TRAIT_BITS | shader_traits(choose_shader(LIMN_SHADER_DEFAULT, instance, material));
+    if (!material) return word;
     const limn_material_desc *desc = &material->desc;
-    bool transmits = desc->transmission > 0;
-    return slot << TRAIT_BITS |
-           (desc->two_sided || (transmits && desc->solid) ? 0 : TRAIT_SINGLE_SIDED) |
-           (desc->alpha_mode != LIMN_ALPHA_OPAQUE ? TRAIT_ALPHA : 0) |
-           (!transmits    ? 0
-            : desc->solid ? TRAIT_SOLID
-                          : TRAIT_SHEET);
+    if (desc->transmission > 0) word |= desc->solid ? TRAIT_SOLID : TRAIT_SHEET;
+    if (desc->alpha_mode != LIMN_ALPHA_OPAQUE) word |= TRAIT_ALPHA;
+    return desc->two_sided || word & TRAIT_SOLID ? word : word | TRAIT_SINGLE_SIDED;
 }
 
 static bool list_surfaces(const WorldUpdate *update) {
@@ -294,7 +292,7 @@ static bool list_surfaces(const WorldUpdate *update) {
         world->has_colors |= object->mesh->desc.colors != NULL;
         for (size_t i = 0; i < count; i++) {
             uint32_t word = world->surfaces[world->surface_count++] = surface_word(
-                update->scene, material_slot(update->scene, instance, object->mesh, i));
+                update->scene, instance, material_slot(update->scene, instance, object->mesh, i));
             world->traits |= word % (1 << TRAIT_BITS);
         }
     }

@@ -9,12 +9,20 @@
 enum {
     TRAIT_SINGLE_SIDED = 1 << 0,
     TRAIT_ALPHA = 1 << 1, // masked or blended
-    TRAIT_SHEET = 1 << 2, // thin and smooth, so light passes straight through
+    TRAIT_SHEET = 1 << 2, // thin and transmissive
     TRAIT_SOLID = 1 << 3,
-    TRAIT_FRONT = 1 << 4,
-    TRAIT_BACK = 1 << 5,
-    TRAIT_BITS = 6, // above them, a surface word holds the material's slot
+    TRAIT_UNLIT = 1 << 4, // these two by the instance's shader, or else the material's
+    TRAIT_SHOWS_NORMAL = 1 << 5,
+    TRAIT_FRONT = 1 << 6,
+    TRAIT_BACK = 1 << 7,
+    TRAIT_BITS = 8, // above them, a surface word holds the material's slot
 };
+
+static inline uint32_t shader_traits(limn_shader shader) {
+    return shader == LIMN_SHADER_TEXTURE  ? TRAIT_UNLIT
+           : shader == LIMN_SHADER_NORMAL ? TRAIT_SHOWS_NORMAL
+                                          : 0;
+}
 
 // One for each slot of the scene's instances.
 typedef struct RayObject {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/system.h"
+#include "path/path.h"
 #include "raster/bins.h"
 #include "raster/clip.h"
 #include "raster/raster.h"
@@ -12,6 +13,7 @@
 typedef struct Backend {
     RasterKernels raster;
     RayKernels rays;
+    PathKernels paths;
 } Backend;
 
 const Backend *lm_context_backend(const limn_context *context);

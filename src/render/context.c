@@ -36,6 +36,7 @@ void limn_destroy_context(limn_context *context) {
     while (context->scenes) limn_destroy_scene(context->scenes);
     lm_destroy_jobs(context);
     lm_free(context, context->studio_texels);
+    lm_free(context, context->albedo_tables);
     lm_arena_destroy(&context->frame_arena);
     lm_free(context, context);
 }

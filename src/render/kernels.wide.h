@@ -9,6 +9,10 @@
 #include "shade/environment.wide.h"
 #include "shade/phong.wide.h"
 #include "shade/srgb.wide.h"
+#include "shade/microfacet.wide.h"
+#include "shade/albedo.wide.h"
+#include "shade/bsdf.wide.h"
+#include "shade/maps.wide.h"
 #include "ray/split.wide.h"
 #include "ray/intersect.wide.h"
 #include "ray/traverse.wide.h"
@@ -26,7 +30,18 @@
 #include "raster/resolve.wide.h"
 #include "raster/store.wide.h"
 #include "raster/tile.wide.h"
+#include "path/sampler.wide.h"
+#include "path/pick.wide.h"
+#include "path/emit.wide.h"
+#include "path/media.wide.h"
+#include "path/scatter.wide.h"
+#include "path/shadow.wide.h"
+#include "path/wave.wide.h"
+#include "path/develop.wide.h"
 // clang-format on
 
-static const Backend compiled_backend = {.raster = {run_geometry_job, run_tile_job},
-                                         .rays = {split_items, run_query_job, sizeof(Followers)}};
+static const Backend compiled_backend = {
+    .raster = {run_geometry_job, run_tile_job},
+    .rays = {split_items, run_query_job, sizeof(Followers)},
+    .paths = {run_albedo_job, run_path_job, run_develop_job},
+};

@@ -49,6 +49,7 @@ static const char *render_problem(const limn_render_desc *desc) {
     if (color->pixels && depth->pixels &&
         (color->width != depth->width || color->height != depth->height))
         return "the colour and depth images differ in size";
+    if ((unsigned)desc->mode > LIMN_MODE_PATH) return "unknown mode";
     if ((unsigned)desc->shader > LIMN_SHADER_NORMAL) return "unknown shader";
     if ((unsigned)desc->filter > LIMN_FILTER_TRILINEAR) return "unknown filter";
     if (!(fabsf(desc->exposure) <= 100)) return "the exposure must be between -100 and 100 stops";
@@ -56,6 +57,16 @@ static const char *render_problem(const limn_render_desc *desc) {
         !(desc->background_alpha >= 0 && desc->background_alpha <= 1))
         return "the background must be finite and not negative, with an alpha from 0 to 1";
     return NULL;
+}
+
+static const char *path_problem(const limn_context *context, const limn_path_desc *path) {
+    if (path->samples < 0 || path->samples > INT32_MAX - 64 - limn_film_samples(path->film))
+        return "the number of samples is negative or too large";
+    if (!(path->survival >= 0 && path->survival <= 1))
+        return "the survival probability must be from 0 to 1";
+    if (!(path->time_limit >= 0)) return "the time limit must not be negative";
+    return path->film && path->film->context != context ? "the film belongs to another context"
+                                                        : NULL;
 }
 
 limn_result lm_resolve_view(limn_scene *scene, const limn_camera_desc *camera, int width,
@@ -75,10 +86,32 @@ static unsigned allocations_so_far(const limn_context *context) {
            context->heap.system_calls;
 }
 
+static limn_result run_rasterizer(limn_scene *scene, const limn_render_desc *desc, const View *view,
+                                  bool timed, limn_frame_stats *stats) {
+    double start = lm_milliseconds();
+    LM_TRY(lm_update_meshlets(scene, &stats->meshes_built));
+    stats->stage_ms[LIMN_STAGE_MESHLETS] += lm_milliseconds() - start;
+    return lm_rasterize(scene, desc, view, &lm_context_backend(scene->context)->raster, timed,
+                        stats);
+}
+
+// Depth is one unfiltered sample of each pixel, so it comes from the rasterizer in either mode.
+static limn_result run_renderers(limn_scene *scene, const limn_render_desc *desc, const View *view,
+                                 bool timed, limn_frame_stats *stats) {
+    if (desc->mode == LIMN_MODE_RASTER || !desc->color.pixels)
+        return run_rasterizer(scene, desc, view, timed, stats);
+    limn_render_desc depth_only = *desc;
+    depth_only.color.pixels = NULL;
+    if (desc->depth.pixels) LM_TRY(run_rasterizer(scene, &depth_only, view, timed, stats));
+    const Backend *backend = lm_context_backend(scene->context);
+    return lm_trace_paths(scene, desc, view, &backend->rays, &backend->paths, stats);
+}
+
 limn_result limn_render(limn_scene *scene, const limn_render_desc *desc, limn_frame_stats *stats) {
     if (!scene) return LIMN_ERROR_ARGUMENT;
     limn_context *context = scene->context;
     const char *problem = desc ? render_problem(desc) : "the render description is null";
+    if (!problem && desc->mode == LIMN_MODE_PATH) problem = path_problem(context, &desc->path);
     if (problem) return lm_fail(context, LIMN_ERROR_ARGUMENT, "%s", problem);
     limn_render_desc checked = *desc;
     LM_TRY(check_target(context, "colour", &checked.color));
@@ -87,7 +120,7 @@ limn_result limn_render(limn_scene *scene, const limn_render_desc *desc, limn_fr
     limn_frame_stats counted = {0};
     unsigned allocations = allocations_so_far(context);
     double start = lm_milliseconds();
-    LM_TRY(lm_update_meshlets(scene, &counted.meshes_built));
+    if (!desc->camera) LM_TRY(lm_update_meshlets(scene, &counted.meshes_built)); // to fit one
     counted.stage_ms[LIMN_STAGE_MESHLETS] = lm_milliseconds() - start;
 
     View view;
@@ -95,8 +128,7 @@ limn_result limn_render(limn_scene *scene, const limn_render_desc *desc, limn_fr
     LM_TRY(lm_resolve_view(scene, desc->camera, image->width, image->height, &view));
     context->frame_number++;
     lm_arena_reset(&context->frame_arena);
-    LM_TRY(lm_rasterize(scene, &checked, &view, &lm_context_backend(context)->raster, stats != NULL,
-                        &counted));
+    LM_TRY(run_renderers(scene, &checked, &view, stats != NULL, &counted));
     counted.total_ms = lm_milliseconds() - start;
     counted.allocations = allocations_so_far(context) - allocations;
     if (stats) *stats = counted;

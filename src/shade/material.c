@@ -85,6 +85,21 @@ static MipContent map_content(const limn_map *map, MapRole role, bool base_is_cu
     }
 }
 
+static unsigned find_features(const ShadeMaterial *material) {
+    const limn_material_desc *desc = &material->desc;
+    unsigned features = desc->metallic > 0 || desc->specular > 0 ? FEATURE_GLOSSY : 0;
+    if (desc->transmission > 0) features |= desc->solid ? FEATURE_GLASS : FEATURE_SHEET;
+    if (desc->clearcoat > 0) features |= FEATURE_COAT;
+    if (!is_black(desc->sheen_color)) features |= FEATURE_SHEEN;
+    if (!features) return 0;
+    if (desc->roughness > 0) features |= FEATURE_ROUGH;
+    bool all_metal = desc->metallic == 1 && !material->maps[MAP_METALLIC].chain;
+    bool all_clear = desc->transmission == 1 && !material->maps[MAP_TRANSMISSION].chain;
+    bool spreads =
+        features & (FEATURE_ROUGH | FEATURE_COAT | FEATURE_SHEEN) || !(all_metal || all_clear);
+    return spreads ? features | FEATURE_SPREADS : features;
+}
+
 bool lm_prepare_material(limn_scene *scene, const Material *material, limn_filter filter,
                          MaterialUse use, ShadeMaterial *prepared) {
     *prepared = (ShadeMaterial){.desc = material ? material->desc : limn_default_material(),
@@ -101,6 +116,7 @@ bool lm_prepare_material(limn_scene *scene, const Material *material, limn_filte
             !prepare_sampler(scene, map, filter, content, 0, &prepared->maps[role]))
             return false;
     }
+    prepared->features = find_features(prepared);
     return true;
 }
 

@@ -12,9 +12,21 @@ typedef struct Sampler {
     const float *transform; // null for the identity
 } Sampler;
 
+// What a material has beyond a Lambertian lobe, so that it pays for nothing else.
+enum {
+    FEATURE_GLOSSY = 1 << 0,
+    FEATURE_SHEET = 1 << 1,
+    FEATURE_GLASS = 1 << 2,
+    FEATURE_COAT = 1 << 3,
+    FEATURE_SHEEN = 1 << 4,
+    FEATURE_ROUGH = 1 << 5,
+    FEATURE_SPREADS = 1 << 6, // some lobe is not smooth, so lights are worth sampling
+};
+
 typedef struct ShadeMaterial {
     limn_material_desc desc;
     Sampler maps[MAP_COUNT];
+    unsigned features;
     bool is_prepared;
 } ShadeMaterial;
 

@@ -20,8 +20,9 @@ LM_WIDE vf decode_srgb(vf encoded) {
     return vf_select(vf_less(encoded, vf_splat(0.04045f)), vf_scale(encoded, 1 / 12.92f), curved);
 }
 
-// The bytes of `color`'s x, y and z in that order, then `alpha`.
-LM_WIDE vi encode_pixels8(v3 color, vi alpha) {
+// For one of the two 8-bit formats.
+LM_WIDE vi encode_pixels8(limn_format format, v3 color, vi alpha) {
+    if (format == LIMN_FORMAT_BGRA8) color = (v3){color.z, color.y, color.x};
     return vi_or(vi_or(encode_srgb8(color.x), vi_shl(encode_srgb8(color.y), 8)),
                  vi_or(vi_shl(encode_srgb8(color.z), 16), vi_shl(alpha, 24)));
 }

@@ -1,0 +1,35 @@
+#include "path/film.h"
+
+limn_result limn_create_film(limn_context *context, limn_film **film) {
+    if (!context) return LIMN_ERROR_ARGUMENT;
+    if (!film)
+        return lm_fail(context, LIMN_ERROR_ARGUMENT, "the pointer to receive the film is null");
+    *film = lm_duplicate(context, &(limn_film){.context = context}, 1, sizeof **film);
+    return *film ? LIMN_OK : fail_out_of_memory(context);
+}
+
+void limn_clear_film(limn_film *film) {
+    if (!film) return;
+    lm_free(film->context, film->pixels);
+    lm_free(film->context, film->guides);
+    *film = (limn_film){.context = film->context};
+}
+
+void limn_destroy_film(limn_film *film) {
+    limn_clear_film(film);
+    if (film) lm_free(film->context, film);
+}
+
+int limn_film_samples(const limn_film *film) { return film ? film->samples : 0; }
+
+bool lm_fit_film(limn_film *film, int width, int height, bool needs_guides) {
+    if (film->width != width || film->height != height) limn_clear_film(film);
+    size_t count = (size_t)width * (size_t)height;
+    film->width = width;
+    film->height = height;
+    if (!film->pixels)
+        film->pixels = lm_allocate_zeroed(film->context, count, sizeof *film->pixels);
+    if (!film->guides && needs_guides)
+        film->guides = lm_allocate_zeroed(film->context, count, sizeof *film->guides);
+    return film->pixels && (film->guides || !needs_guides);
+}

@@ -1,0 +1,95 @@
+// Keeps track of the solids that a path is inside. The one entered last fills any overlap, so ice,
+// water and glass may nest, overlap or touch, and need no priorities.
+#pragma once
+
+LM_WIDE const limn_material_desc *medium_at(const PathFrame *frame, const Media *media, int level) {
+    return level >= 0 ? &frame->materials[media->slots[level]].desc : NULL;
+}
+
+LM_WIDE const limn_material_desc *current_medium(const PathFrame *frame, const Media *media) {
+    return medium_at(frame, media, (int)media->count - 1);
+}
+
+LM_WIDE int level_of_medium(const Media *media, uint32_t slot) {
+    int level = (int)media->count - 1;
+    while (level >= 0 && media->slots[level] != slot) level--;
+    return level;
+}
+
+LM_WIDE float ior_of(const limn_material_desc *medium) { return medium ? medium->ior : 1; }
+
+LM_WIDE void leave_medium(Media *media, int level) {
+    if (level < 0) return;
+    for (media->count--; level < (int)media->count; level++)
+        media->slots[level] = media->slots[level + 1];
+}
+
+LM_WIDE void enter_medium(Media *media, uint32_t slot) {
+    if (media->count == NESTED_MEDIA) leave_medium(media, 0);
+    media->slots[media->count++] = slot;
+}
+
+// What 16 paths find at a solid's surface.
+typedef struct Interfaces {
+    vf eta;
+    unsigned buried; // under a solid that was entered later, so the path leaves it unnoticed
+    unsigned nested; // the path is inside another solid already
+} Interfaces;
+
+static void find_interfaces(PathWorker *worker, uint32_t slot, const int32_t *paths,
+                            unsigned fronts, Interfaces *interfaces) {
+    const PathFrame *frame = worker->frame;
+    float etas[LANES], ior = frame->materials[slot].desc.ior;
+    interfaces->buried = interfaces->nested = 0;
+    for (int lane = 0; lane < LANES; lane++) {
+        const Media *media = &worker->media[paths[lane]];
+        int top = (int)media->count - 1, level = level_of_medium(media, slot);
+        bool enters = fronts >> lane & 1;
+        etas[lane] =
+            enters
+                ? ior / ior_of(medium_at(frame, media, top))
+                : ior_of(medium_at(frame, media, level == top && top >= 0 ? top - 1 : top)) / ior;
+        interfaces->buried |= (unsigned)(!enters && level >= 0 && level < top) << lane;
+        interfaces->nested |= (unsigned)(top >= 0) << lane;
+    }
+    interfaces->eta = vf_load(etas);
+}
+
+static void cross_interfaces(PathWorker *worker, uint32_t slot, const int32_t *paths,
+                             unsigned lanes, unsigned fronts) {
+    LM_EACH_BIT(lane, lanes) {
+        Media *media = &worker->media[paths[lane]];
+        if (fronts >> lane & 1)
+            enter_medium(media, slot);
+        else
+            leave_medium(media, level_of_medium(media, slot));
+    }
+}
+
+// The medium that each of 16 paths is in.
+typedef struct Surroundings {
+    v3 absorption;
+    vf ior;
+} Surroundings;
+
+// A path that is inside nothing and meets the back of the solid `exit` must have started inside it.
+static void find_surroundings(const PathWorker *worker, const int32_t *paths,
+                              const limn_material_desc *exit, unsigned backs, Surroundings *found) {
+    float absorption[3][LANES], iors[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        const limn_material_desc *medium =
+            current_medium(worker->frame, &worker->media[paths[lane]]);
+        iors[lane] = ior_of(medium);
+        if (!medium && backs >> lane & 1) medium = exit;
+        limn_color c = medium ? medium->absorption : (limn_color){0};
+        absorption[0][lane] = c.r;
+        absorption[1][lane] = c.g;
+        absorption[2][lane] = c.b;
+    }
+    *found = (Surroundings){v3_load(absorption), vf_load(iors)};
+}
+
+LM_WIDE v3 surviving_absorption(v3 absorption, vf distance) {
+    v3 octaves = v3_scale(absorption, vf_scale(distance, -1.44269504f));
+    return (v3){vf_exp2(octaves.x), vf_exp2(octaves.y), vf_exp2(octaves.z)};
+}

@@ -1,0 +1,163 @@
+// Reads all of a material's maps, for a batch of blocks.
+#pragma once
+
+// The vectors are in world space, and the tangents are those of the front side.
+typedef struct TangentFrames {
+    v3 tangent, bitangent;
+    vm front;
+} TangentFrames;
+
+LM_WIDE AttributeNeeds material_needs(const ShadeMaterial *material, bool has_colors) {
+    const Sampler *maps = material->maps;
+    AttributeNeeds needs = {.normal = true,
+                            .color = has_colors,
+                            .tangent = maps[MAP_NORMAL].chain || maps[MAP_BUMP].chain ||
+                                       maps[MAP_CLEARCOAT_NORMAL].chain};
+    for (MapRole role = 0; role < MAP_COUNT; role++) need_uvs_of(&maps[role], &needs);
+    return needs;
+}
+
+// Metalness and roughness usually share a texture, so the last one read is kept.
+typedef struct MapReader {
+    const ShadeMaterial *material;
+    const Surfaces *surfaces;
+    int count;
+    const Sampler *last;
+    Texels texels[SHADE_BATCH];
+} MapReader;
+
+LM_WIDE bool read_alike(const Sampler *a, const Sampler *b) {
+    return a->chain == b->chain && a->uv_set == b->uv_set && !a->transform && !b->transform &&
+           a->filter == b->filter && a->wrap_u == b->wrap_u && a->wrap_v == b->wrap_v;
+}
+
+// Returns null if the material has no such map.
+static const Sampler *read_map(MapReader *reader, MapRole role) {
+    const Sampler *sampler = &reader->material->maps[role];
+    if (!sampler->chain) return NULL;
+    if (!reader->last || !read_alike(sampler, reader->last))
+        sample_texels(sampler, reader->surfaces->uv[sampler->uv_set], reader->count,
+                      reader->texels);
+    return reader->last = sampler;
+}
+
+// These two fill one member in each of an array of MaterialPoints, given that of the first.
+
+static void read_number(MapReader *reader, MapRole role, float factor, vf *member) {
+    const Sampler *sampler = read_map(reader, role);
+    for (int i = 0; i < reader->count; i++, member += sizeof(MaterialPoints) / sizeof *member)
+        *member = sampler ? vf_min(texel_number(sampler, reader->texels[i], factor), vf_splat(1))
+                          : vf_splat(factor);
+}
+
+static void read_color(MapReader *reader, MapRole role, limn_color factor, v3 *member) {
+    const Sampler *sampler = read_map(reader, role);
+    for (int i = 0; i < reader->count;
+         i++, member = (v3 *)((char *)member + sizeof(MaterialPoints)))
+        *member = sampler ? texel_color(reader->texels[i], factor) : v3_from_color(factor);
+}
+
+// A back face shows the front's relief from behind.
+LM_WIDE v3 tilt_normal(const TangentFrames *frame, v3 normal, v3 tilt) {
+    vf side = vf_select(frame->front, vf_splat(1), vf_splat(-1));
+    return v3_normalize(out_of_basis(
+        &(Basis){frame->tangent, frame->bitangent, normal},
+        (v3){vf_mul(tilt.x, side), vf_mul(tilt.y, side), vf_max(tilt.z, vf_splat(1e-3f))}));
+}
+
+LM_WIDE v3 unpack_tilt(Texels texels, float scale) {
+    return v3_sub(texel_color(texels, (limn_color){2 * scale, 2 * scale, 2}),
+                  v3_splat((float[]){scale, scale, 1}));
+}
+
+// Central differences, a texel apart or as far as the footprint is wide.
+static void read_bumps(const ShadeMaterial *material, const Surfaces *surfaces, int count,
+                       v3 *tilts) {
+    Sampler sampler = material->maps[MAP_BUMP];
+    sampler.transform = NULL;
+    if (sampler.filter == LIMN_FILTER_NEAREST) sampler.filter = LIMN_FILTER_BILINEAR;
+    float sides[2] = {(float)sampler.chain->width, (float)sampler.chain->height};
+    for (int axis = 0; axis < 2; axis++) {
+        TexCoord coords[2][SHADE_BATCH] = {0};
+        Texels heights[2][SHADE_BATCH];
+        vf steps[SHADE_BATCH];
+        for (int i = 0; i < count; i++) {
+            TexCoord coord = surfaces->uv[sampler.uv_set][i];
+            if (material->maps[MAP_BUMP].transform)
+                coord = transform_coord(material->maps[MAP_BUMP].transform, coord);
+            vf footprint = axis ? vf_max(vf_abs(coord.dv_dx), vf_abs(coord.dv_dy))
+                                : vf_max(vf_abs(coord.du_dx), vf_abs(coord.du_dy));
+            steps[i] = vf_max(footprint, vf_splat(1 / sides[axis]));
+            for (int end = 0; end < 2; end++) {
+                vf *along = axis ? &coords[end][i].v : &coords[end][i].u;
+                coords[end][i] = coord;
+                *along = vf_fma(steps[i], vf_splat((float)end - 0.5f), *along);
+            }
+        }
+        for (int end = 0; end < 2; end++) sample_texels(&sampler, coords[end], count, heights[end]);
+        // The normal leans away from rising ground, and the bitangent runs against v.
+        float height = material->desc.bump_height * (axis ? sides[0] / sides[1] : -1);
+        for (int i = 0; i < count; i++) {
+            *(axis ? &tilts[i].y : &tilts[i].x) =
+                vf_div(vf_sub(texel_number(&sampler, heights[1][i], height),
+                              texel_number(&sampler, heights[0][i], height)),
+                       steps[i]);
+            tilts[i].z = vf_splat(1);
+        }
+    }
+}
+
+LM_WIDE void read_normals(MapReader *reader, const TangentFrames *frames, MaterialPoints *points) {
+    const ShadeMaterial *material = reader->material;
+    const v3 *normals = reader->surfaces->normal;
+    v3 tilts[SHADE_BATCH];
+    bool has_normal_map = read_map(reader, MAP_NORMAL),
+         is_tilted = has_normal_map || material->maps[MAP_BUMP].chain;
+    for (int i = 0; has_normal_map && i < reader->count; i++)
+        tilts[i] = unpack_tilt(reader->texels[i], material->desc.normal_scale);
+    if (is_tilted && !has_normal_map) read_bumps(material, reader->surfaces, reader->count, tilts);
+    for (int i = 0; i < reader->count; i++)
+        points[i].normal = is_tilted ? tilt_normal(&frames[i], normals[i], tilts[i]) : normals[i];
+    if (!(material->features & FEATURE_COAT)) return;
+
+    bool has_coat_map = read_map(reader, MAP_CLEARCOAT_NORMAL);
+    for (int i = 0; i < reader->count; i++)
+        points[i].coat_normal =
+            has_coat_map
+                ? tilt_normal(&frames[i], normals[i],
+                              unpack_tilt(reader->texels[i], material->desc.clearcoat_normal_scale))
+                : normals[i];
+}
+
+// The surfaces' normals are unit vectors. `frames` is read only if `needs.tangent`.
+static void read_material(const ShadeMaterial *material, const Surfaces *surfaces,
+                          const TangentFrames *frames, AttributeNeeds needs, int count,
+                          MaterialPoints *points) {
+    const limn_material_desc *desc = &material->desc;
+    MapReader reader;
+    reader.material = material;
+    reader.surfaces = surfaces;
+    reader.count = count;
+    reader.last = NULL;
+    v3 base[SHADE_BATCH];
+    evaluate_base_color(material, surfaces, needs, count, base);
+    for (int i = 0; i < count; i++) points[i].base_color = base[i];
+    read_normals(&reader, frames, points);
+    if (!material->features) return;
+
+    read_number(&reader, MAP_METALLIC, desc->metallic, &points->metallic);
+    read_number(&reader, MAP_ROUGHNESS, desc->roughness, &points->roughness);
+    read_number(&reader, MAP_SPECULAR, desc->specular, &points->specular);
+    read_color(&reader, MAP_SPECULAR_COLOR, desc->specular_color, &points->specular_color);
+    if (material->features & (FEATURE_SHEET | FEATURE_GLASS))
+        read_number(&reader, MAP_TRANSMISSION, desc->transmission, &points->transmission);
+    if (material->features & FEATURE_COAT) {
+        read_number(&reader, MAP_CLEARCOAT, desc->clearcoat, &points->coat);
+        read_number(&reader, MAP_CLEARCOAT_ROUGHNESS, desc->clearcoat_roughness,
+                    &points->coat_roughness);
+    }
+    if (material->features & FEATURE_SHEEN) {
+        read_color(&reader, MAP_SHEEN_COLOR, desc->sheen_color, &points->sheen_color);
+        read_number(&reader, MAP_SHEEN_ROUGHNESS, desc->sheen_roughness, &points->sheen_roughness);
+    }
+}
