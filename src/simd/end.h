@@ -11,3 +11,4 @@
 #undef LM_WIDE
 #undef LM_EACH_PART
 #undef LM_LANE_LOOP
+#undef LM_OUTLINED

@@ -82,6 +82,11 @@ LM_WIDE PartInt part_dot_halves(PartInt a, PartInt b) {
     return low_a * low_b + (a >> 16) * (b >> 16);
 }
 
+#ifdef LM_OUTLINED
+#undef LM_WIDE
+#define LM_WIDE LM_OUTLINED
+#endif
+
 #include "simd/lanewise.h"
 
 #include "simd/plain_eight.h"

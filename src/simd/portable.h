@@ -11,3 +11,7 @@
 enum { PART_LANES = 4 };
 
 #include "simd/plain_parts.h"
+
+// With four registers to a vector, inlining every kernel function would only bloat the code.
+#undef LM_WIDE
+#define LM_WIDE static inline __attribute__((unused))

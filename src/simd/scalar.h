@@ -16,6 +16,9 @@
 #endif
 #define LM_EACH_PART(statement) LM_LANE_LOOP(p, PARTS) statement
 
+// Inlining a loop for every operation would take minutes to compile.
+#define LM_OUTLINED static __attribute__((noinline, unused))
+
 enum { PART_LANES = 1 };
 
 #include "simd/plain_parts.h"
