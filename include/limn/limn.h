@@ -317,7 +317,8 @@ LIMN_API limn_material limn_next_material(const limn_scene *scene, limn_material
 // ---- Meshes ------------------------------------------------------------------------------------
 
 // Triangles without area or with a vertex that is not finite are skipped with a warning. Of two
-// that coincide, the one that faces the viewer shows, and then the earlier one.
+// that coincide, the one that faces the viewer shows, then the one whose material comes first in
+// the list, and then the earlier one.
 typedef struct limn_mesh_desc {
     const char *name;
     // In place of vertices and indices: the sphere of radius 1 around the origin, with the first

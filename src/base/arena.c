@@ -3,8 +3,10 @@
 #include "base/system.h"
 
 enum {
-    ARENA_RESERVATION = 256 << 20, // address space only: more than most frames ever use
-    ARENA_CURSOR_SPAN = 32 << 10,  // enough that threads seldom meet at the lock
+    // Each block is twice as large as the one before. Starting small leaves room for others under a
+    // limit on address space.
+    ARENA_FIRST_BLOCK = 16 << 20,
+    ARENA_CURSOR_SPAN = 32 << 10, // enough that threads seldom meet at the lock
 };
 
 void lm_arena_create(Arena *arena) {
@@ -22,9 +24,9 @@ void lm_arena_destroy(Arena *arena) {
 }
 
 // Under a limit on address space, the block is only as large as the request needs.
-static ArenaBlock *reserve_block(size_t size) {
+static ArenaBlock *reserve_block(size_t size, size_t wanted) {
     size_t needed = round_up(CACHE_LINE + size, HUGE_PAGE);
-    size_t reserved = LM_MAX(needed, (size_t)ARENA_RESERVATION);
+    size_t reserved = LM_MAX(needed, wanted);
     ArenaBlock *block = lm_reserve_pages(reserved);
     if (!block) block = lm_reserve_pages(reserved = needed);
     if (!block) return NULL;
@@ -43,7 +45,7 @@ static void *bump_arena(Arena *arena, size_t size) {
         ArenaBlock **next = block ? &block->next : &arena->first;
         if (!*next) {
             arena->system_calls++;
-            *next = reserve_block(size);
+            *next = reserve_block(size, block ? 2 * block->reserved : ARENA_FIRST_BLOCK);
             if (!*next) return NULL;
         }
         block = arena->current = *next;

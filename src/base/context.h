@@ -18,7 +18,7 @@ struct limn_context {
     size_t albedo_table_count;
     limn_scene *scenes; // a linked list
     uint32_t last_generation;
-    uint64_t frame_number;
+
     atomic_uint allocations;
     char error[1024];
 };

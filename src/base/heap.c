@@ -35,6 +35,7 @@ static HeapBlock *map_region(Heap *heap, size_t needed) {
     size_t size = LM_MAX(round_up(needed, HUGE_PAGE),
                          LM_MIN(heap->mapped_bytes, (size_t)HEAP_LARGEST_REGION));
     HeapBlock *block = lm_reserve_pages(size);
+    if (!block) block = lm_reserve_pages(size = round_up(needed, HUGE_PAGE));
     heap->system_calls++;
     if (!block) return NULL;
     if (!lm_commit_pages(block, size)) {

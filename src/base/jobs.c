@@ -9,6 +9,9 @@
 // Longer than the gap between two phases of a frame, and far shorter than an idle frame.
 static const double worker_spin_ms = 0.2;
 
+// The usual 8 MB would soon use up a limit on address space.
+enum { WORKER_STACK = 1 << 20 };
+
 typedef struct Jobs Jobs;
 
 typedef struct JobThread {
@@ -97,6 +100,9 @@ static void start_workers(Jobs *jobs) {
     pthread_mutex_init(&jobs->lock, NULL);
     pthread_cond_init(&jobs->work_posted, NULL);
 
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, WORKER_STACK);
     sigset_t all, previous; // signals are for the host's threads
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
@@ -104,9 +110,10 @@ static void start_workers(Jobs *jobs) {
          jobs->started_count++) {
         JobThread *thread = &jobs->threads[jobs->started_count];
         *thread = (JobThread){.jobs = jobs, .worker = jobs->started_count + 1};
-        if (pthread_create(&thread->thread, NULL, worker_main, thread)) break;
+        if (pthread_create(&thread->thread, &attributes, worker_main, thread)) break;
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_attr_destroy(&attributes);
 }
 
 limn_result lm_create_jobs(limn_context *context, int threads) {
@@ -133,6 +140,17 @@ int limn_thread_count(const limn_context *context) {
     return context ? context->jobs->thread_count : 0;
 }
 
+// A last job that takes long is not worth a core's spinning.
+static void wait_for_stragglers(Jobs *jobs) {
+    double bedtime = lm_milliseconds() + 10 * worker_spin_ms;
+    for (unsigned spins = 0; atomic_load(&jobs->unfinished) > 0; spins++) {
+        if (lm_milliseconds() < bedtime)
+            relax_cpu(spins);
+        else
+            usleep(50);
+    }
+}
+
 void lm_parallel_for(limn_context *context, size_t count, Job *job, void *shared) {
     Jobs *jobs = context->jobs;
     if (count <= 1 || jobs->thread_count == 1 || jobs->running) {
@@ -149,6 +167,6 @@ void lm_parallel_for(limn_context *context, size_t count, Job *job, void *shared
     wake_workers(jobs);
 
     run_unclaimed_jobs(jobs, 0);
-    for (unsigned spins = 0; atomic_load(&jobs->unfinished) > 0; spins++) relax_cpu(spins);
+    wait_for_stragglers(jobs);
     jobs->running = false;
 }

@@ -21,8 +21,9 @@ static double plane_distance(const Frame *frame, int plane, Vec3 p) {
 
 // Always going from the inside out gives two triangles that share the edge the same point.
 static ClipCorner crossing(const Frame *frame, int plane, Vec3 inside, Vec3 outside) {
-    double near = plane_distance(frame, plane, inside), far = plane_distance(frame, plane, outside);
-    Vec3 at = vec3_add_scaled(inside, vec3_sub(outside, inside), near / (near - far));
+    double before = plane_distance(frame, plane, inside),
+           after = plane_distance(frame, plane, outside);
+    Vec3 at = vec3_add_scaled(inside, vec3_sub(outside, inside), before / (before - after));
     at.z = LM_MAX(at.z, frame->near_plane);
     return (ClipCorner){at, -1};
 }

@@ -84,6 +84,22 @@ static void set_matrix_column(Matrix *matrix, int column, Vec3 v) {
     matrix->rows[2][column] = (float)v.z;
 }
 
+// At most how much smaller something looks in the view than in the mesh's space: an angle under
+// perspective, and otherwise a length. Gershgorin's circles bound the squared singular values.
+static double shrinkage(const View *view, const Placement *placement, const Cofactors *inverse) {
+    double stretch = 0, inverse_stretch = 0;
+    for (int i = 0; i < 3; i++) {
+        double sums[2] = {0};
+        for (int j = 0; j < 3; j++) {
+            sums[0] += fabs(vec3_dot(placement->axes[i], placement->axes[j]));
+            sums[1] += fabs(vec3_dot(inverse->columns[i], inverse->columns[j]));
+        }
+        stretch = LM_MAX(stretch, sums[0]);
+        inverse_stretch = LM_MAX(inverse_stretch, sums[1]);
+    }
+    return sqrt((view->orthographic ? 1 : stretch) * inverse_stretch) / fabs(inverse->determinant);
+}
+
 static void orient_draw(const View *view, const Placement *placement, Draw *draw) {
     double scale = view->focal * SUBPIXELS;
     for (int column = 0; column < 4; column++) {
@@ -110,6 +126,7 @@ static void orient_draw(const View *view, const Placement *placement, Draw *draw
                 vec3_dot(cofactors[2], to_eye)};
     vec3_to_floats(view->orthographic ? vec3_normalize(eye) : eye, draw->eye);
     draw->eye[3] = !view->orthographic;
+    draw->snapping_angle = (float)(1.5 / scale * shrinkage(view, placement, &inverse));
 }
 
 typedef struct DrawSetup {
@@ -134,7 +151,8 @@ static void place_draws(void *shared, size_t index, int worker) {
     }
 }
 
-// Keeps the draws in view, and gives each its material, prepared once for all who share it.
+// Gives each draw in view its material, prepared once for all who share it. Drops the other draws,
+// and those whose mask leaves nothing.
 static bool attach_materials(limn_scene *scene, Frame *frame) {
     Arena *arena = &scene->context->frame_arena;
     size_t slot_count = scene->pools[KIND_MATERIAL].slot_count + 1, kept = 0;
@@ -181,6 +199,6 @@ limn_result lm_complete_materials(limn_scene *scene, Frame *frame, uint32_t *tex
     if (first == frame->draw_count) return LIMN_OK;
     LM_TRY(lm_build_mip_chains(scene, textures_built));
     for (size_t i = first; i < frame->draw_count; i++)
-        lm_drop_unbuilt_maps((ShadeMaterial *)frame->draws[i].material);
+        lm_drop_unbuilt_maps(frame->draws[i].material);
     return LIMN_OK;
 }

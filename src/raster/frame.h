@@ -17,6 +17,10 @@ enum {
     BLOCK_PIXELS = 16
 };
 
+// Binning numbers the columns and rows of tiles with bytes.
+enum { MAX_TILES_ACROSS = 256 };
+_Static_assert(MAX_TILES_ACROSS *TILE_BLOCKS_ACROSS * 4 >= LIMN_MAX_IMAGE_SIZE, "too few tiles");
+
 // Triangles are numbered through the frame in the order of submission. A pixel's id is that number,
 // with the sign bit set for a front face. At equal depth the lower id wins.
 enum { ID_FRONT_FACE = INT32_MIN, ID_NOTHING = INT32_MAX };
@@ -26,13 +30,14 @@ typedef struct Draw {
     const Instance *instance;
     const Mesh *mesh;
     const MeshPart *part;
-    const ShadeMaterial *material;
+    ShadeMaterial *material;
     int32_t first_number;
     limn_shader shader;
     // To view space, with x and y scaled to subpixels. A perspective camera divides them by z.
     Matrix to_clip;
     Matrix normals_to_shader; // view space, or world space for the normal shader
     float eye[4];             // in the mesh's space; an orthographic camera's is a direction
+    float snapping_angle;     // there, that snapping can take from a triangle's width; or a length
     bool in_view, mirrored, flattened, two_sided, masked;
 } Draw;
 

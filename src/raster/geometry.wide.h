@@ -85,13 +85,17 @@ LM_WIDE ScreenBounds bound_meshlets(const Frame *frame, const Draw *draw,
 }
 
 // Facing does not change under an affine transform, so the cones are tested in the mesh's space.
+// Snapping can turn over a triangle that is thin on the screen, so a cone is widened until none is.
 LM_WIDE unsigned facing_away(const Draw *draw, const MeshletBounds *bounds) {
-    vf is_point = vf_splat(draw->eye[3]), sine = vf_load(bounds->cone_sine);
+    vf is_point = vf_splat(draw->eye[3]);
     v3 sight = v3_sub(v3_scale(v3_load(bounds->center), is_point), v3_splat(draw->eye));
+    vf distance = vf_sqrt(v3_dot_unfused(sight, sight)),
+       farthest = vf_mul_add(v3_sum(v3_load(bounds->extent)), is_point, distance);
+    vf widening = vf_mul(vf_scale(farthest, draw->snapping_angle), vf_load(bounds->thinness));
     vf along = vf_sub(v3_dot_unfused(sight, v3_load(bounds->cone_axis)),
                       vf_mul(vf_load(bounds->cone_margin), is_point));
-    return vm_bits(vf_less(vf_mul(vf_mul(sine, sine), v3_dot_unfused(sight, sight)),
-                           vf_mul(along, vf_abs(along))));
+    return vm_bits(vf_less(
+        vf_mul_add(widening, farthest, vf_mul(vf_load(bounds->cone_sine), distance)), along));
 }
 
 // The tiles that each of a meshlet's triangles may touch.
@@ -133,11 +137,12 @@ LM_WIDE void find_tile_ranges(const Frame *frame, const Draw *draw, const Projec
         ranges->alive.words[i / 64] |= (uint64_t)vm_bits(alive) << i % 64;
         LM_UNROLL
         for (int axis = 0; axis < 2; axis++) {
-            vi_store_bytes(ranges->first[axis] + i,
-                           vi_keep_bits(vi_shr(spans[axis].first, frame->tile_shift), 255));
             vi_store_bytes(
-                ranges->last[axis] + i,
-                vi_keep_bits(vi_shr(vi_offset(spans[axis].end, -1), frame->tile_shift), 255));
+                ranges->first[axis] + i,
+                vi_keep_bits(vi_shr(spans[axis].first, frame->tile_shift), MAX_TILES_ACROSS - 1));
+            vi_store_bytes(ranges->last[axis] + i,
+                           vi_keep_bits(vi_shr(vi_offset(spans[axis].end, -1), frame->tile_shift),
+                                        MAX_TILES_ACROSS - 1));
             first[axis] = vi_select(alive, vi_min(first[axis], spans[axis].first), first[axis]);
             end[axis] = vi_select(alive, vi_max(end[axis], spans[axis].end), end[axis]);
         }
@@ -178,7 +183,7 @@ static bool bin_large_meshlet(const Frame *frame, RasterWorker *worker, const Dr
                       .masked = draw->masked};
     int first_column = ranges.bounds.left >> frame->tile_shift,
         last_column = ranges.bounds.right >> frame->tile_shift;
-    TriangleBits in_column[256];
+    TriangleBits in_column[MAX_TILES_ACROSS];
     for (int column = first_column; column <= last_column; column++)
         in_column[column] = triangles_reaching(&ranges, 0, column);
     for (int row = ranges.bounds.top >> frame->tile_shift;

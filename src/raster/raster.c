@@ -20,9 +20,8 @@ static void lay_out_frame(Frame *frame) {
     frame->far_nearness = view->orthographic ? -frame->far_plane : 1 / frame->far_plane;
     frame->center_x = (view->width - 1) * (SUBPIXELS / 2);
     frame->center_y = (view->height - 1) * (SUBPIXELS / 2);
-    // Binning numbers the columns and rows of tiles with bytes.
     bool is_small = view->width * view->height <= SMALL_PICTURE_PIXELS &&
-                    LM_MAX(view->width, view->height) <= 256 * 32;
+                    LM_MAX(view->width, view->height) <= MAX_TILES_ACROSS * 32;
     frame->tile_shift = is_small ? 5 : 6;
     frame->tiles_across = ((view->width - 1) >> frame->tile_shift) + 1;
     frame->tiles_down = ((view->height - 1) >> frame->tile_shift) + 1;

@@ -179,6 +179,7 @@ typedef struct Fragments {
 } Fragments;
 
 LM_WIDE Fragments queued_fragments(const TriangleSetup *setup, const BlockQueue *queue, int index) {
+    // A place counts words from the first window, so it works as a lane of that window's members.
     const Window *windows = queue->windows;
     size_t place = (size_t)queue->blocks[index];
     unsigned code = (unsigned)vi_lane(&windows->codes, place), triangle = code / TILE_BLOCKS;

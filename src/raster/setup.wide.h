@@ -113,6 +113,17 @@ LM_WIDE DepthPlane find_depth_plane(const SnappedTriangles *t, const Edges *edge
     };
 }
 
+// Of two faces back to back, the one that faces the viewer must win however each was cut into
+// triangles. So a back face moves away by as much as snapping and rounding can make planes differ.
+LM_WIDE void push_back_faces(DepthPlane *plane, vm front) {
+    vf rounding = vf_select(front, vf_splat(0), vf_scale(vf_abs(plane->farthest), 0x1p-20f));
+    vf snapping =
+        vf_select(front, vf_splat(0),
+                  vf_scale(vf_add(vf_abs(plane->across), vf_abs(plane->down)), 1.0f / SUBPIXELS));
+    plane->at_anchor = vf_sub(plane->at_anchor, vf_add(rounding, snapping));
+    plane->farthest = vf_sub(plane->farthest, rounding);
+}
+
 // Returns false, with `setup` unfinished, if none of `lanes` needs drawing.
 LM_WIDE bool set_up_triangles(const Tile *tile, const Draw *draw, SnappedTriangles *t,
                               unsigned lanes, bool small, TriangleSetup *setup) {
@@ -144,5 +155,6 @@ LM_WIDE bool set_up_triangles(const Tile *tile, const Draw *draw, SnappedTriangl
     }
     setup->edges = find_edges(t, small);
     setup->depth = find_depth_plane(t, &setup->edges, vf_abs(area));
+    if (draw->two_sided) push_back_faces(&setup->depth, front);
     return true;
 }

@@ -9,12 +9,13 @@ LM_WIDE int block_rows(const Tile *tile) { return (tile->height + 3) / 4; }
 LM_WIDE int block_columns(const Tile *tile) { return (tile->width + 3) / 4; }
 
 LM_WIDE void clear_tile(const Frame *frame, Tile *tile) {
-    vf far = vf_splat(frame->far_nearness);
+    vf nothing = vf_splat(frame->far_nearness);
     for (int block = 0; block < block_rows(tile) * TILE_BLOCKS_ACROSS; block++) {
-        vf_store(tile->nearness[block], far);
+        vf_store(tile->nearness[block], nothing);
         vi_store(tile->ids[block], vi_splat(ID_NOTHING));
     }
-    for (size_t row = 0; row < LM_COUNT(tile->farthest); row++) vf_store(tile->farthest[row], far);
+    for (size_t row = 0; row < LM_COUNT(tile->farthest); row++)
+        vf_store(tile->farthest[row], nothing);
     tile->stale_rows = tile->stale_work = 0;
 }
 

@@ -2,20 +2,18 @@
 
 enum { QUERY_JOBS_WANTED = 16, SMALLEST_QUERY_JOB = 128 };
 
-// A frame may have evicted the mip chains that these materials point to.
 static limn_result prepare_alpha_materials(limn_scene *scene, World *world) {
-    limn_context *context = scene->context;
-    if (world->alpha_materials && world->alpha_frame == context->frame_number) return LIMN_OK;
-    if (!world->alpha_materials)
-        world->alpha_materials =
-            lm_allocate(context, scene->pools[KIND_MATERIAL].slot_count + 1, sizeof(ShadeMaterial));
-    if (!world->alpha_materials) return fail_out_of_memory(context);
-    uint32_t built = 0;
-    world->alpha_frame = UINT64_MAX;
-    LM_TRY(lm_prepare_world_materials(scene, world, LIMN_FILTER_DEFAULT, USE_QUERY_ALPHA,
-                                      world->alpha_materials, &built));
-    world->alpha_frame = context->frame_number;
-    return LIMN_OK;
+    if (world->alpha_materials) return LIMN_OK;
+    ShadeMaterial *materials =
+        lm_allocate(scene->context, scene->pools[KIND_MATERIAL].slot_count + 1, sizeof *materials);
+    if (!materials) return fail_out_of_memory(scene->context);
+    limn_result result = lm_prepare_world_materials(scene, world, LIMN_FILTER_DEFAULT,
+                                                    USE_QUERY_ALPHA, materials, &(uint32_t){0});
+    if (result == LIMN_OK)
+        world->alpha_materials = materials;
+    else
+        lm_free(scene->context, materials);
+    return result;
 }
 
 limn_result lm_run_query(limn_scene *scene, const RayKernels *kernels, const limn_query_desc *desc,

@@ -67,7 +67,7 @@ typedef struct World {
     size_t object_capacity, mesh_capacity, surface_capacity;
 
     ShadeMaterial *alpha_materials; // for queries; null until one needs them
-    uint64_t alpha_frame;           // since when their mip chains have been safe
+
 } World;
 
 // Brings the scene's world up to date, and adds to `stats`.

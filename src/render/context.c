@@ -20,7 +20,10 @@ limn_result limn_create_context(const limn_context_desc *desc, limn_context **co
 
     limn_context *made = hooks.reallocate(hooks.user, NULL, sizeof *made);
     if (!made) return LIMN_ERROR_MEMORY;
-    *made = (limn_context){.hooks = hooks};
+    // Generations start at a place of their own, so that another context's handles do not match.
+    *made = (limn_context){.hooks = hooks,
+                           .last_generation =
+                               (uint32_t)(((uintptr_t)made * 0x9E3779B97F4A7C15u) >> 32)};
     lm_arena_create(&made->frame_arena);
     limn_set_simd(made, LIMN_SIMD_AUTO);
     limn_result result = lm_create_jobs(made, hooks.threads ? hooks.threads : lm_usable_cpus());

@@ -126,7 +126,7 @@ limn_result limn_render(limn_scene *scene, const limn_render_desc *desc, limn_fr
     View view;
     const limn_image *image = desc->color.pixels ? &desc->color : &desc->depth;
     LM_TRY(lm_resolve_view(scene, desc->camera, image->width, image->height, &view));
-    context->frame_number++;
+
     lm_arena_reset(&context->frame_arena);
     LM_TRY(run_renderers(scene, &checked, &view, stats != NULL, &counted));
     counted.total_ms = lm_milliseconds() - start;

@@ -191,12 +191,21 @@ static void bound_normals(const Vec3 *normals, int count, MeshletBounds *bounds,
     bounds->cone_axis[0][lane] = (float)axis.x;
     bounds->cone_axis[1][lane] = (float)axis.y;
     bounds->cone_axis[2][lane] = (float)axis.z;
-    // The slack keeps triangles that are nearly edge on, which snapping may turn either way.
-    double sine = cosine > 0 ? sqrt(1 - cosine * cosine) + 0.02 : 2;
+    double sine = cosine > 0 ? sqrt(1 - cosine * cosine) + 1e-3 : 2;
     Vec3 extent = {bounds->extent[0][lane], bounds->extent[1][lane], bounds->extent[2][lane]};
     bounds->cone_sine[lane] = (float)sine;
     bounds->cone_margin[lane] =
         (float)(vec3_dot(vec3_abs(axis), extent) + sine * vec3_length(extent));
+}
+
+static double longest_side(const Corners *corners) {
+    double longest = 0;
+    for (int k = 0; k < 3; k++) {
+        Vec3 side =
+            vec3_sub(vec3_from_floats(corners->at[k]), vec3_from_floats(corners->at[(k + 1) % 3]));
+        longest = LM_MAX(vec3_dot(side, side), longest);
+    }
+    return sqrt(longest);
 }
 
 // Writes the meshlet that starts at `first`, and returns where the next one starts.
@@ -207,6 +216,7 @@ static uint32_t write_meshlet(const MeshletBuild *build, const MeshletSpan *span
         memset(&build->set->meshlets[part->first_meshlet + index], 0, sizeof *meshlet);
     MeshletTriangles *triangles = &meshlet->triangles;
     Vec3 normals[MESHLET_TRIANGLES];
+    double thinness = 0;
     uint32_t i = first;
     do {
         uint32_t source = build->order.triangles[i].triangle, number = build->numbers[source];
@@ -222,8 +232,10 @@ static uint32_t write_meshlet(const MeshletBuild *build, const MeshletSpan *span
             triangles->vertex_count = LM_MAX(triangles->vertex_count, vertex + 1);
         }
         triangles->numbers[i - first] = number;
-        normals[triangles->triangle_count++] =
-            vec3_normalize(corners_normal(corners.at[0], corners.at[1], corners.at[2]));
+        Vec3 normal = corners_normal(corners.at[0], corners.at[1], corners.at[2]);
+        double inverse_area = 1 / vec3_length(normal);
+        normals[triangles->triangle_count++] = vec3_scale(normal, inverse_area);
+        thinness = LM_MAX(longest_side(&corners) * inverse_area, thinness);
     } while (++i < span->end && !build->placed[i].starts_meshlet);
 
     for (int axis = 0; axis < 3; axis++)
@@ -232,6 +244,7 @@ static uint32_t write_meshlet(const MeshletBuild *build, const MeshletSpan *span
     MeshletBounds *bounds = &build->set->bounds[part->first_group + index / MESHLET_GROUP];
     bound_positions(meshlet, bounds, index % MESHLET_GROUP);
     bound_normals(normals, triangles->triangle_count, bounds, index % MESHLET_GROUP);
+    bounds->thinness[index % MESHLET_GROUP] = (float)thinness;
     return i;
 }
 

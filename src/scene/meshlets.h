@@ -27,6 +27,7 @@ typedef struct MeshletBounds {
     float center[3][MESHLET_GROUP], extent[3][MESHLET_GROUP]; // a box, padded for rounding
     // Every triangle faces away from an eye at center - d if dot(d, axis) > sine |d| + margin.
     float cone_axis[3][MESHLET_GROUP], cone_sine[MESHLET_GROUP], cone_margin[MESHLET_GROUP];
+    float thinness[MESHLET_GROUP]; // one over the least height of any triangle
 } MeshletBounds;
 
 typedef struct PartTriangle {

@@ -1,12 +1,12 @@
-// Levels are box-filtered in linear light. Alpha keeps its coverage as in Castaño, "Computing alpha
-// mipmaps", 2010.
+// Levels are box-filtered in linear light. For a mask, each level's alpha is then given the first
+// level's histogram, so that cut-outs neither fade nor swell with distance, whatever the cutoff.
 #include "scene/mip_levels.h"
 
 // Linear red, green, blue and alpha, in which 65535 is one.
 typedef uint16_t LinearTexel __attribute__((vector_size(8)));
 typedef float TexelSum __attribute__((vector_size(16)));
 
-enum { LINEAR_ONE = 65535, ALPHA_BINS = 1024 };
+enum { LINEAR_ONE = 65535, ALPHA_BINS = 256 };
 
 typedef struct SourceTables {
     uint16_t linear[256], root[256]; // of each 8-bit code
@@ -129,43 +129,50 @@ static uint32_t encode_cutout_color(const MipLevel *level, int x, int y) {
     return pack_roots(texel_root(color[0]), texel_root(color[1]), texel_root(color[2]));
 }
 
-// Fine detail averages to one flat value, of which a cutoff would keep all or nothing. A little
-// noise gives it an order to choose by.
-static float jittered_alpha(const MipLevel *level, int x, int y) {
-    uint32_t noise = (uint32_t)x * 0xC13FA9A9u + (uint32_t)y * 0x91E10DA5u; // the R2 sequence
-    return (float)level_texel(level, x, y)[3] * (1 - 0.04f * 0x1p-32f * (float)noise);
+// For each 8-bit alpha, the share of a level that lies below it.
+typedef struct AlphaShares {
+    float below[ALPHA_BINS + 1];
+} AlphaShares;
+
+// From a level's histogram to the first level's.
+typedef struct AlphaMatch {
+    AlphaShares own, wanted;
+} AlphaMatch;
+
+static int alpha_bin(const MipLevel *level, int x, int y) {
+    return (level_texel(level, x, y)[3] + 128) / 257;
 }
 
-static double coverage_of(const MipLevel *level, float cutoff) {
-    size_t passing = 0;
+static AlphaShares alpha_shares_of(const MipLevel *level) {
+    size_t counts[ALPHA_BINS] = {0}, below = 0;
     for (int y = 0; y < level->height; y++)
-        for (int x = 0; x < level->width; x++)
-            passing += (float)level_texel(level, x, y)[3] >= cutoff * LINEAR_ONE;
-    return (double)passing / ((double)level->width * level->height);
+        for (int x = 0; x < level->width; x++) counts[alpha_bin(level, x, y)]++;
+    AlphaShares shares = {{0}};
+    for (int bin = 0; bin < ALPHA_BINS; bin++)
+        shares.below[bin + 1] =
+            (float)((double)(below += counts[bin]) / ((double)level->width * level->height));
+    return shares;
 }
 
-// The factor by which jittered alpha passes `cutoff` on that share of the level; 0 if plain alpha
-// does so already.
-static float coverage_scale(const MipLevel *level, float cutoff, double coverage) {
-    if (fabs(coverage_of(level, cutoff) - coverage) <= 0.02 * coverage) return 0;
-    size_t histogram[ALPHA_BINS] = {0};
-    for (int y = 0; y < level->height; y++)
-        for (int x = 0; x < level->width; x++)
-            histogram[(int)jittered_alpha(level, x, y) * ALPHA_BINS / (LINEAR_ONE + 1)]++;
-    double wanted = coverage * level->width * level->height, passing = 0;
-    int bin = ALPHA_BINS;
-    while (bin > 1 && passing + 0.5 * (double)histogram[bin - 1] <= wanted && passing < wanted)
-        passing += (double)histogram[--bin];
-    return cutoff * ALPHA_BINS / (float)bin;
+static int matched_alpha(const AlphaMatch *match, int bin, int x, int y) {
+    const float *own = match->own.below, *wanted = match->wanted.below;
+    float share = own[bin + 1] - own[bin];
+    if (2 * (wanted[bin + 1] - wanted[bin]) >= share) return bin; // a flat area of the image itself
+    // Fine detail averages to one value, so an even noise (the R2 sequence) ranks its texels.
+    uint32_t noise = (uint32_t)x * 0xC13FA9A9u + (uint32_t)y * 0x91E10DA5u + 0x80000000u;
+    float rank = fminf(own[bin] + share * 0x1p-32f * (float)noise, 1 - FLT_EPSILON);
+    int found = 0;
+    for (int step = ALPHA_BINS / 2; step; step /= 2)
+        if (wanted[found + step] <= rank) found += step;
+    return found;
 }
 
-static uint32_t encode_alpha(const MipLevel *level, int x, int y, float scale) {
-    float alpha =
-        scale > 0 ? scale * jittered_alpha(level, x, y) : (float)level_texel(level, x, y)[3];
-    return texel_root(LM_MIN(alpha, LINEAR_ONE));
+static uint32_t encode_alpha(const MipLevel *level, int x, int y, const AlphaMatch *match) {
+    return texel_root((float)(match ? 257 * matched_alpha(match, alpha_bin(level, x, y), x, y)
+                                    : level_texel(level, x, y)[3]));
 }
 
-static void store_level(const MipLevel *level, MipContent content, float alpha_scale,
+static void store_level(const MipLevel *level, MipContent content, const AlphaMatch *match,
                         uint32_t *out) {
     int width = level->width, height = level->height;
     size_t strip_size = (size_t)(width + 2) * STRIP_COLUMN;
@@ -181,7 +188,7 @@ static void store_level(const MipLevel *level, MipContent content, float alpha_s
             else if (content == MIP_CUTOUT_COLOR)
                 *texel = encode_cutout_color(level, x, y);
             else
-                *texel = encode_alpha(level, x, y, alpha_scale);
+                *texel = encode_alpha(level, x, y, match);
         }
         line[0] = *texel;
         texel[STRIP_COLUMN] = line[STRIP_COLUMN];
@@ -199,7 +206,7 @@ static bool is_opaque_throughout(const uint8_t *pixels, size_t count) {
 
 static SourceTables source_tables(const MipChain *chain, const uint8_t *pixels) {
     bool from_brightness =
-        chain->content == MIP_OPACITY &&
+        (chain->content & ~MIP_KEEPING_COVERAGE) == MIP_OPACITY &&
         is_opaque_throughout(pixels, (size_t)chain->width * (size_t)chain->height);
     SourceTables tables = {.alpha_channel = from_brightness ? 1 : 3}; // green stands for brightness
     for (int code = 0; code < 256; code++) {
@@ -221,17 +228,18 @@ bool lm_fill_mip_levels(limn_context *context, MipChain *chain, const uint8_t *p
     SourceTables tables = source_tables(chain, pixels);
     MipLevel level = {
         .tables = &tables, .pixels = pixels, .width = chain->width, .height = chain->height};
-    bool keeps_coverage = chain->cutoff > 0;
-    double coverage = keeps_coverage ? coverage_of(&level, chain->cutoff) : 0;
-    store_level(&level, chain->content, 0, chain->texels);
+    bool keeps_coverage = chain->content & MIP_KEEPING_COVERAGE;
+    AlphaMatch match;
+    if (keeps_coverage) match.wanted = alpha_shares_of(&level);
+    store_level(&level, chain->content, NULL, chain->texels);
     for (int index = 1; index < chain->level_count; index++) {
         MipLevel half = {.texels = scratch,
                          .width = level_side(level.width, 1),
                          .height = level_side(level.height, 1)};
         halve_level(&level, &half, chain->content == MIP_CUTOUT_COLOR);
         level = half;
-        float alpha_scale = keeps_coverage ? coverage_scale(&level, chain->cutoff, coverage) : 0;
-        store_level(&level, chain->content, alpha_scale,
+        if (keeps_coverage) match.own = alpha_shares_of(&level);
+        store_level(&level, chain->content, keeps_coverage ? &match : NULL,
                     chain->texels + chain->level_starts[index]);
     }
     lm_free(context, scratch);

@@ -9,23 +9,7 @@ static size_t stored_level_size(int width, int height) {
     return (size_t)(width + 2) * STRIP_COLUMN * (size_t)strip_count(height);
 }
 
-// A material that fades has a new cutoff in every frame, so a texture keeps only a few idle chains.
-static void evict_idle_chains(limn_context *context, Texture *texture) {
-    enum { IDLE_CHAINS_KEPT = 6 };
-    int idle_count = 0;
-    for (MipChain **link = &texture->chains, *chain; (chain = *link);) {
-        if (chain->last_frame != context->frame_number && ++idle_count > IDLE_CHAINS_KEPT) {
-            *link = chain->next;
-            lm_heap_free(&context->heap, chain);
-        } else {
-            link = &chain->next;
-        }
-    }
-}
-
-static MipChain *add_mip_chain(limn_context *context, Texture *texture, MipContent content,
-                               float cutoff) {
-    evict_idle_chains(context, texture);
+static MipChain *add_mip_chain(limn_context *context, Texture *texture, MipContent content) {
     int width = texture->desc.image.width, height = texture->desc.image.height;
     int32_t starts[MIP_LEVELS] = {0};
     int level_count = 32 - __builtin_clz((unsigned)LM_MAX(width, height));
@@ -37,7 +21,7 @@ static MipChain *add_mip_chain(limn_context *context, Texture *texture, MipConte
     if (!chain) return NULL;
     *chain = (MipChain){.next = texture->chains,
                         .content = content,
-                        .cutoff = cutoff,
+
                         .width = width,
                         .height = height,
                         .level_count = level_count};
@@ -45,13 +29,10 @@ static MipChain *add_mip_chain(limn_context *context, Texture *texture, MipConte
     return texture->chains = chain;
 }
 
-MipChain *lm_request_mip_chain(limn_context *context, Texture *texture, MipContent content,
-                               float cutoff) {
+MipChain *lm_request_mip_chain(limn_context *context, Texture *texture, MipContent content) {
     MipChain *chain = texture->chains;
-    while (chain && (chain->content != content || chain->cutoff != cutoff)) chain = chain->next;
-    if (!chain) chain = add_mip_chain(context, texture, content, cutoff);
-    if (chain) chain->last_frame = context->frame_number;
-    return chain;
+    while (chain && chain->content != content) chain = chain->next;
+    return chain ? chain : add_mip_chain(context, texture, content);
 }
 
 void lm_free_mip_chains(limn_context *context, Texture *texture) {

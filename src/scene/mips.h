@@ -25,16 +25,16 @@ typedef enum MipContent {
     MIP_COLOR,        // sRGB colour; alpha is ignored
     MIP_CUTOUT_COLOR, // the same, but transparent texels do not tint the others
     MIP_DATA,         // three linear numbers
-    MIP_ALPHA, // alpha in the first value; every level keeps the share that passes `cutoff`, if any
-    MIP_OPACITY, // the same, from brightness if the image is opaque throughout
+    MIP_ALPHA,        // alpha in the first value
+    MIP_OPACITY,      // the same, from brightness if the image is opaque throughout
+    // Added to one of the last two: every level keeps the share that passes any cutoff.
+    MIP_KEEPING_COVERAGE = 8,
 } MipContent;
 
 typedef struct MipChain {
     struct MipChain *next;
     MipContent content;
-    float cutoff;
     bool built;
-    uint64_t last_frame; // in which it was requested
     int width, height, level_count;
     int32_t level_starts[MIP_LEVELS]; // in texels
     _Alignas(CACHE_LINE) uint32_t texels[];
@@ -46,8 +46,7 @@ static inline int strip_count(int height) { return (height >> STRIP_SHIFT) + 1; 
 struct Texture;
 
 // Finds the chain, or makes one to be filled by lm_build_mip_chains. Returns null without memory.
-MipChain *lm_request_mip_chain(limn_context *context, struct Texture *texture, MipContent content,
-                               float cutoff);
+MipChain *lm_request_mip_chain(limn_context *context, struct Texture *texture, MipContent content);
 
 // Fills the scene's requested chains in parallel, and adds the number of textures worked on to
 // `built`. A texture that cannot be decoded gets a warning, and its chains stay unbuilt.

@@ -14,6 +14,8 @@ typedef struct Handle {
 typedef struct Object {
     uint32_t generation; // 0 while the slot is free
     uint32_t next_free;  // one more than the next free slot's index
+    // Of a mesh: how many instances show it, and a slot before which there is none of them.
+    uint32_t user_count, first_user;
     char *name;
     uint64_t revision; // the scene's, when it was last added or set
 } Object;

@@ -86,6 +86,14 @@ static void release_object(limn_scene *scene, Kind kind, Object *object) {
     lm_free(scene->context, object->name);
 }
 
+static void count_mesh_user(limn_scene *scene, Kind kind, uint32_t slot, int change) {
+    if (kind != KIND_INSTANCE) return;
+    Mesh *mesh = scene_mesh(scene, ((Instance *)pool_at(&scene->pools[kind], slot))->desc.mesh);
+
+    if (!mesh->object.user_count || slot < mesh->object.first_user) mesh->object.first_user = slot;
+    mesh->object.user_count += (uint32_t)change;
+}
+
 static limn_result add_object(limn_scene *scene, Kind kind, const void *desc, void *handle_out) {
     if (!scene) return LIMN_ERROR_ARGUMENT;
     AnyObject made;
@@ -95,6 +103,7 @@ static limn_result add_object(limn_scene *scene, Kind kind, const void *desc, vo
         release_object(scene, kind, &made.object);
         return fail_out_of_memory(scene->context);
     }
+    count_mesh_user(scene, kind, handle.index, 1);
     if (handle_out) memcpy(handle_out, &handle, sizeof handle);
     return LIMN_OK;
 }
@@ -106,9 +115,13 @@ static limn_result set_object(limn_scene *scene, Kind kind, Handle handle, const
     LM_TRY(resolve_handle(scene, kind, handle, &old));
     LM_TRY(make_object(scene, kind, desc, old, &made));
     if (old->name == made.object.name) old->name = NULL;
+    count_mesh_user(scene, kind, handle.index, -1);
     release_object(scene, kind, old);
     made.object.generation = handle.generation;
+    made.object.user_count = old->user_count;
+    made.object.first_user = old->first_user;
     memcpy(old, &made, kind_traits[kind].object_size);
+    count_mesh_user(scene, kind, handle.index, 1);
     return LIMN_OK;
 }
 
@@ -122,6 +135,7 @@ static limn_result get_object(const limn_scene *scene, Kind kind, Handle handle,
 }
 
 static void discard_object(limn_scene *scene, Kind kind, uint32_t index) {
+    count_mesh_user(scene, kind, index, -1);
     release_object(scene, kind, pool_at(&scene->pools[kind], index));
     lm_pool_free_slot(&scene->pools[kind], index);
 }
@@ -129,15 +143,13 @@ static void discard_object(limn_scene *scene, Kind kind, uint32_t index) {
 static limn_result remove_object(limn_scene *scene, Kind kind, Handle handle) {
     Object *object;
     LM_TRY(resolve_handle(scene, kind, handle, &object));
+    for (uint32_t slot = object->first_user; object->user_count; slot++) {
+        const Instance *instance = pool_at(&scene->pools[KIND_INSTANCE], slot);
+        if (instance && instance->desc.mesh.index == handle.index)
+            discard_object(scene, KIND_INSTANCE, slot);
+    }
     discard_object(scene, kind, handle.index);
     scene->revision++;
-    const Pool *instances = &scene->pools[KIND_INSTANCE];
-    for (uint32_t i = 0; kind == KIND_MESH && instances->live_count && i < instances->slot_count;
-         i++) {
-        const Instance *instance = pool_at(instances, i);
-        if (instance && instance->desc.mesh.index == handle.index)
-            discard_object(scene, KIND_INSTANCE, i);
-    }
     return LIMN_OK;
 }
 
@@ -192,7 +204,7 @@ limn_result limn_create_scene(limn_context *context, limn_scene **scene) {
 
 void limn_destroy_scene(limn_scene *scene) {
     if (!scene) return;
-    for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+    for (Kind kind = KIND_COUNT; kind-- > 0;) { // instances before their meshes
         Pool *pool = &scene->pools[kind];
         for (uint32_t i = 0; i < pool->slot_count; i++)
             if (pool_at(pool, i)) discard_object(scene, kind, i);

@@ -13,12 +13,12 @@ static bool is_identity_or_unset(const float *t) {
 }
 
 static bool prepare_sampler(limn_scene *scene, const limn_map *map, limn_filter filter,
-                            MipContent content, float cutoff, Sampler *sampler) {
+                            MipContent content, Sampler *sampler) {
     Texture *texture = usable_texture(scene, map);
     if (!texture) return true;
     if (!filter) filter = map->filter ? map->filter : LIMN_FILTER_TRILINEAR;
     *sampler = (Sampler){
-        .chain = lm_request_mip_chain(scene->context, texture, content, cutoff),
+        .chain = lm_request_mip_chain(scene->context, texture, content),
         .filter = filter,
         .wrap_u = map->wrap_u,
         .wrap_v = map->wrap_v,
@@ -50,8 +50,8 @@ static bool prepare_alpha(limn_scene *scene, limn_filter filter, bool has_alpha_
     if (desc->alpha_mode == LIMN_ALPHA_OPAQUE || (masked && desc->alpha < desc->alpha_cutoff))
         return true;
     return prepare_sampler(scene, has_alpha_map ? &desc->alpha_map : &desc->base_color_map, filter,
-                           has_alpha_map ? MIP_OPACITY : MIP_ALPHA,
-                           masked ? desc->alpha_cutoff / desc->alpha : 0,
+                           (has_alpha_map ? MIP_OPACITY : MIP_ALPHA) |
+                               (masked ? MIP_KEEPING_COVERAGE : 0),
                            &prepared->maps[MAP_ALPHA]);
 }
 
@@ -113,7 +113,7 @@ bool lm_prepare_material(limn_scene *scene, const Material *material, limn_filte
         MipContent content =
             map_content(map, role, desc->alpha_mode != LIMN_ALPHA_OPAQUE && !has_alpha_map);
         if (map_matters(desc, role, use) &&
-            !prepare_sampler(scene, map, filter, content, 0, &prepared->maps[role]))
+            !prepare_sampler(scene, map, filter, content, &prepared->maps[role]))
             return false;
     }
     prepared->features = find_features(prepared);

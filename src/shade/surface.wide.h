@@ -55,15 +55,22 @@ LM_WIDE v3 face_normal(const CornerVectors *position) {
     return v3_scale(normal, vf_inverse(vf_max(v3_greatest(v3_abs(normal)), vf_splat(FLT_MIN))));
 }
 
-// A triangle with a zero normal at any corner is flat.
+// A triangle with a zero normal at any corner is flat. One whose normals point clearly against its
+// winding is wrongly wound, and gets normals that agree with it.
 LM_WIDE CornerVectors corner_normals(const v3 normal[3], const CornerVectors *position) {
+    v3 face = face_normal(position), sum = v3_add(v3_add(normal[0], normal[1]), normal[2]),
+       settled[3];
     vf shortest = vf_min(vf_min(v3_dot(normal[0], normal[0]), v3_dot(normal[1], normal[1])),
                          v3_dot(normal[2], normal[2]));
-    vm flat = vf_less(shortest, vf_splat(FLT_MIN));
-    if (!vm_bits(flat)) return corner_vectors(normal[0], normal[1], normal[2]);
-    v3 face = face_normal(position);
-    return corner_vectors(v3_select(flat, face, normal[0]), v3_select(flat, face, normal[1]),
-                          v3_select(flat, face, normal[2]));
+    vf agreement = v3_dot(sum, face),
+       at_120_degrees = vf_scale(vf_mul(v3_dot(sum, sum), v3_dot(face, face)), -0.25f);
+    vm flat = vf_less(shortest, vf_splat(FLT_MIN)),
+       contrary = vf_less(vf_mul(agreement, vf_abs(agreement)), at_120_degrees);
+    if (!vm_bits(vm_or(flat, contrary))) return corner_vectors(normal[0], normal[1], normal[2]);
+    LM_UNROLL
+    for (int k = 0; k < 3; k++)
+        settled[k] = v3_select(flat, face, v3_select(contrary, v3_neg(normal[k]), normal[k]));
+    return corner_vectors(settled[0], settled[1], settled[2]);
 }
 
 typedef struct TriangleRefs {
