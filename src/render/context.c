@@ -21,6 +21,8 @@ limn_result limn_create_context(const limn_context_desc *desc, limn_context **co
     limn_context *made = hooks.reallocate(hooks.user, NULL, sizeof *made);
     if (!made) return LIMN_ERROR_MEMORY;
     *made = (limn_context){.hooks = hooks};
+    // Each context counts from a place of its own, so that it refuses the handles of others.
+    made->last_generation = (uint32_t)((uintptr_t)made * UINT64_C(0x9E3779B97F4A7C15) >> 32);
     lm_arena_create(&made->frame_arena);
     limn_set_simd(made, LIMN_SIMD_AUTO);
     limn_result result = lm_create_jobs(made, hooks.threads ? hooks.threads : lm_usable_cpus());
