@@ -118,9 +118,12 @@ static uint32_t encode_cutout_color(const MipLevel *level, int x, int y) {
     if (level_texel(level, x, y)[3]) return encode_color(level, x, y);
     TexelSum color = {0};
     float total = 0;
-    for (int j = LM_MAX(y - 1, 0); j <= LM_MIN(y + 1, level->height - 1); j++)
-        for (int i = LM_MAX(x - 1, 0); i <= LM_MIN(x + 1, level->width - 1); i++) {
-            TexelSum value = level_value(level, i, j);
+    // A repeating map filters across the image's edges too.
+    int columns[] = {x ? x - 1 : level->width - 1, x, x + 1 < level->width ? x + 1 : 0};
+    int rows[] = {y ? y - 1 : level->height - 1, y, y + 1 < level->height ? y + 1 : 0};
+    for (int j = 0; j < 3; j++)
+        for (int i = 0; i < 3; i++) {
+            TexelSum value = level_value(level, columns[i], rows[j]);
             color += value * value[3];
             total += value[3];
         }
