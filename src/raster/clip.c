@@ -14,7 +14,7 @@ typedef struct ClipPolygon {
 // Not negative inside.
 static double plane_distance(const Frame *frame, int plane, Vec3 p) {
     if (plane == 0) return p.z - frame->near_plane;
-    double limit = frame->view.orthographic ? GUARD_BAND : GUARD_BAND * p.z,
+    double limit = frame->guard_band * (frame->view.orthographic ? 1 : p.z),
            coordinate = plane <= 2 ? p.x : p.y;
     return plane % 2 ? limit + coordinate : limit - coordinate;
 }

@@ -118,6 +118,7 @@ typedef struct Frame {
 
     float near_plane, far_plane;
     float far_nearness;
+    float guard_band;           // where triangles are clipped; at most GUARD_BAND
     int32_t center_x, center_y; // snapped
 
     Draw *draws; // those in view, in the order of their numbers

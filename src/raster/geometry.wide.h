@@ -199,7 +199,7 @@ static bool bin_large_meshlet(const Frame *frame, RasterWorker *worker, const Dr
 
 // Sets a bit for each clip plane that a vertex is outside, in the clipper's order. NaN is outside.
 LM_WIDE vi outside_planes(const Frame *frame, v3 clip) {
-    vf limit = frame->view.orthographic ? vf_splat(GUARD_BAND) : vf_scale(clip.z, GUARD_BAND);
+    vf limit = vf_scale(frame->view.orthographic ? vf_splat(1) : clip.z, frame->guard_band);
     vm inside[CLIP_PLANES] = {vf_at_most(vf_splat(frame->near_plane), clip.z),
                               vf_at_most(vf_neg(limit), clip.x), vf_at_most(clip.x, limit),
                               vf_at_most(vf_neg(limit), clip.y), vf_at_most(clip.y, limit)};

@@ -18,6 +18,10 @@ static void lay_out_frame(Frame *frame) {
     frame->near_plane = (float)LM_CLAMP(view->near_plane, 1e-30, 1e30);
     frame->far_plane = view->far_plane < FLT_MAX ? (float)view->far_plane : INFINITY;
     frame->far_nearness = view->orthographic ? -frame->far_plane : 1 / frame->far_plane;
+    // Under perspective, nearness grows without bound away from the picture, and a piece that was
+    // clipped far out would lose its depth to rounding. The margin holds any small meshlet in view.
+    int near_band = 2 * (LM_MAX(view->width, view->height) + 32) * SUBPIXELS;
+    frame->guard_band = (float)(view->orthographic ? GUARD_BAND : LM_MIN(near_band, GUARD_BAND));
     frame->center_x = (view->width - 1) * (SUBPIXELS / 2);
     frame->center_y = (view->height - 1) * (SUBPIXELS / 2);
     // Binning numbers the columns and rows of tiles with bytes.
