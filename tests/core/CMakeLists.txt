@@ -1,0 +1,20 @@
+add_library(core_test_support STATIC support.c)
+target_link_libraries(core_test_support PRIVATE limn PkgConfig::cmocka m)
+# Fused, the cross product of a vector with itself would not be zero.
+target_compile_options(core_test_support PRIVATE -ffp-contract=off)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  target_compile_definitions(core_test_support PRIVATE UNDER_EMULATOR)
+endif()
+
+function(limn_add_core_test name)
+  limn_add_test(${name} test_${name}.c ${ARGN})
+  target_link_libraries(test_${name} PRIVATE core_test_support)
+endfunction()
+
+limn_add_core_test(base)
+limn_add_core_test(simd simd_avx512.c simd_avx2.c simd_neon.c simd_portable.c simd_scalar.c)
+limn_add_core_test(scene scene_validation.c scene_geometry.c)
+limn_add_core_test(shade shade_textures.c)
+limn_add_core_test(raster raster_coverage.c raster_output.c)
+limn_add_core_test(render)
+limn_add_core_test(backends)
