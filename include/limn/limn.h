@@ -272,7 +272,7 @@ typedef struct limn_material_desc {
     float metallic, roughness;
     limn_map metallic_map, roughness_map;
     bool plain_metal; // the metal reflects its base colour at every angle, as an ideal mirror does
-    float ior;        // at least 1
+    float ior;        // at least 1; default: 1.5
     float specular;   // 0 leaves a dielectric purely Lambertian
     limn_color specular_color;
     limn_map specular_map, specular_color_map;
@@ -317,8 +317,8 @@ LIMN_API limn_material limn_next_material(const limn_scene *scene, limn_material
 // ---- Meshes ------------------------------------------------------------------------------------
 
 // Triangles without area or with a vertex that is not finite are skipped with a warning. Of two
-// that coincide, the one that faces the viewer shows, then the one whose material comes first in
-// the list, and then the earlier one.
+// that coincide, the one that faces the viewer shows, and then the earlier one. (The
+// rasterizer takes all of a material's triangles to be as early as its first.)
 typedef struct limn_mesh_desc {
     const char *name;
     // In place of vertices and indices: the sphere of radius 1 around the origin, with the first

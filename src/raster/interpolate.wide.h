@@ -6,6 +6,7 @@
 // and 1 in a plane over the screen; a weight is its plane divided by `total`.
 typedef struct ScreenTriangles {
     v3 second, third, total;
+    CornerValues depth; // unlike the tile's, not snapped
     Triangles attributes;
 } ScreenTriangles;
 
@@ -28,6 +29,7 @@ static void set_up_screen_triangles(const Frame *frame, const Draw *draw, const 
     v3 origin = v3_transform_point(&draw->to_clip, triangles->position.first);
     v3 to_second = v3_transform_direction(&draw->to_clip, triangles->position.to_second);
     v3 to_third = v3_transform_direction(&draw->to_clip, triangles->position.to_third);
+    screen->depth = (CornerValues){origin.z, to_second.z, to_third.z};
     if (frame->view.orthographic) {
         origin.z = vf_splat(1);
         to_second.z = to_third.z = vf_splat(0);

@@ -20,7 +20,9 @@ static void lay_out_frame(Frame *frame) {
     frame->far_nearness = view->orthographic ? -frame->far_plane : 1 / frame->far_plane;
     // Under perspective, nearness grows without bound away from the picture, and a piece that was
     // clipped far out would lose its depth to rounding. The margin holds any small meshlet in view.
-    int near_band = 2 * (LM_MAX(view->width, view->height) + 32) * SUBPIXELS;
+    // A power of two makes the clip test exact.
+    int near_band =
+        SUBPIXELS << (32 - __builtin_clz((unsigned)LM_MAX(view->width, view->height) + 32));
     frame->guard_band = (float)(view->orthographic ? GUARD_BAND : LM_MIN(near_band, GUARD_BAND));
     frame->center_x = (view->width - 1) * (SUBPIXELS / 2);
     frame->center_y = (view->height - 1) * (SUBPIXELS / 2);

@@ -82,9 +82,9 @@ LM_WIDE void group_triangles(const Tile *tile, DrawPixels *pixels) {
     pixels->group_count = (int)(group - pixels->groups);
 }
 
-// In view space.
+// In view space. Without `depth`, the position is only a direction.
 LM_WIDE PhongPoint phong_point(const Frame *frame, const Tile *tile, unsigned block, v3 normal,
-                               bool needs_position) {
+                               const vf *depth) {
     PixelPoints at = block_points(frame, tile, block);
     vf x = vf_scale(at.x, (float)(1 / frame->view.focal)),
        y = vf_scale(at.y, (float)(1 / frame->view.focal));
@@ -94,9 +94,9 @@ LM_WIDE PhongPoint phong_point(const Frame *frame, const Tile *tile, unsigned bl
     if (!frame->view.orthographic)
         point.to_eye =
             v3_scale(point.position, vf_neg(vf_rsqrt(v3_dot(point.position, point.position))));
-    if (!needs_position) return point;
-    vf depth = depth_at(frame, vf_load(tile->nearness[block]));
-    point.position = frame->view.orthographic ? (v3){x, y, depth} : v3_scale(point.position, depth);
+    if (depth)
+        point.position =
+            frame->view.orthographic ? (v3){x, y, *depth} : v3_scale(point.position, *depth);
     return point;
 }
 
@@ -114,7 +114,7 @@ LM_WIDE vf wire_coverage(const Barycentrics *at) {
 
 typedef struct ShadeBatch {
     Surfaces surfaces;
-    vf wire[SHADE_BATCH];
+    vf depth[SHADE_BATCH], wire[SHADE_BATCH];
     const BlockShare *shares;
     int count;
 } ShadeBatch;
@@ -144,7 +144,7 @@ LM_WIDE void run_shader(const Frame *frame, const Tile *tile, const Draw *draw,
     PhongPoint points[SHADE_BATCH];
     for (int i = 0; i < count; i++)
         points[i] = phong_point(frame, tile, batch->shares[i].block, surfaces->normal[i],
-                                lighting->any_is_local);
+                                lighting->any_is_local ? &batch->depth[i] : NULL);
     shade_phong(draw->material, lighting, surfaces, points, base, count, colors);
 }
 
@@ -178,6 +178,8 @@ static void shade_draw(const Frame *frame, Tile *tile, const Draw *draw, const L
                 barycentrics_at(&screen, slots, block_points(frame, tile, pixels->shares[i].block));
             interpolate_surface(&screen.attributes, &slots, &at, needs, &batch.surfaces,
                                 batch.count);
+            if (lighting->any_is_local)
+                batch.depth[batch.count] = value_at(pick_corner_values(&screen.depth, &slots), &at);
             if (frame->desc.wireframe) batch.wire[batch.count] = wire_coverage(&at);
             if (++batch.count < SHADE_BATCH && i + 1 < pixels->share_count) continue;
             shade_batch(frame, tile, draw, lighting, &batch);

@@ -116,7 +116,9 @@ LM_WIDE DepthPlane find_depth_plane(const SnappedTriangles *t, const Edges *edge
 // Of two faces back to back, the one that faces the viewer must win however each was cut into
 // triangles. So a back face moves away by as much as snapping and rounding can make planes differ.
 LM_WIDE void push_back_faces(DepthPlane *plane, vm front) {
-    vf rounding = vf_select(front, vf_splat(0), vf_scale(vf_abs(plane->farthest), 0x1p-20f));
+    vm stays =
+        vm_or(front, vf_at_most(plane->nearest, plane->farthest)); // constant depths tie exactly
+    vf rounding = vf_select(stays, vf_splat(0), vf_scale(vf_abs(plane->farthest), 0x1p-20f));
     vf snapping =
         vf_select(front, vf_splat(0),
                   vf_scale(vf_add(vf_abs(plane->across), vf_abs(plane->down)), 1.0f / SUBPIXELS));

@@ -91,7 +91,9 @@ static const char *material_problem(const limn_material_desc *desc) {
 }
 
 limn_result lm_adopt_material(limn_scene *scene, Object *object) {
-    const char *problem = material_problem(&((Material *)object)->desc);
+    limn_material_desc *desc = &((Material *)object)->desc;
+    if (desc->ior == 0) desc->ior = limn_default_material().ior;
+    const char *problem = material_problem(desc);
     for (MapRole i = 0; i < MAP_COUNT && !problem; i++) {
         const limn_map *map = own_map(object, i);
         LM_TRY(lm_check_reference(scene, KIND_MATERIAL, object, KIND_TEXTURE,

@@ -4,6 +4,8 @@
 #include "base/jobs.h"
 #include "scene/spatial_order.h"
 
+#include <stdlib.h>
+
 enum {
     MESHLET_SPAN = 1 << 13,       // triangles for one job; each span ends in one short meshlet
     MESHLET_SHARED_MESH = 1 << 15 // a mesh with more triangles is shared out among the threads
@@ -257,6 +259,7 @@ static void write_span(void *shared, size_t index, int worker) {
 }
 
 static void bound_part(const MeshletSet *set, MeshPart *part) {
+    part->first_source = set->triangles[part->first_triangle].source;
     for (int axis = 0; axis < 3; axis++) {
         float low = FLT_MAX, high = -FLT_MAX;
         for (uint32_t m = 0; m < part->meshlet_count; m++) {
@@ -270,6 +273,12 @@ static void bound_part(const MeshletSet *set, MeshPart *part) {
     }
 }
 
+static int compare_first_uses(const void *first, const void *second) {
+    uint32_t a = ((const MeshPart *)first)->first_source,
+             b = ((const MeshPart *)second)->first_source;
+    return (a > b) - (a < b);
+}
+
 static void assemble_meshlets(limn_context *context, MeshletBuild *build, size_t slot_count) {
     find_parts(build, slot_count);
     if (slot_count > 1 && !group_by_part(context, build, slot_count)) return;
@@ -279,6 +288,7 @@ static void assemble_meshlets(limn_context *context, MeshletBuild *build, size_t
     if (!build->set) return;
     lm_parallel_for(context, build->span_count, write_span, build);
     for (uint32_t i = 0; i < build->part_count; i++) bound_part(build->set, &build->set->parts[i]);
+    qsort(build->set->parts, build->part_count, sizeof(MeshPart), compare_first_uses);
 }
 
 MeshletSet *lm_build_meshlets(limn_context *context, const Mesh *mesh) {

@@ -38,6 +38,7 @@ typedef struct PartTriangle {
 // The drawable triangles of one material, in their original order.
 typedef struct MeshPart {
     uint32_t material_slot;
+    uint32_t first_source; // parts are in the order of this, their first triangle's `source`
     uint32_t first_triangle, triangle_count;
     uint32_t first_meshlet, meshlet_count;
     uint32_t first_group; // in the set's bounds

@@ -17,6 +17,9 @@ static bool prepare_sampler(limn_scene *scene, const limn_map *map, limn_filter 
     Texture *texture = usable_texture(scene, map);
     if (!texture) return true;
     if (!filter) filter = map->filter ? map->filter : LIMN_FILTER_TRILINEAR;
+    // A blend of two levels would lose the coverage that each of them keeps.
+    if (content & MIP_KEEPING_COVERAGE && filter == LIMN_FILTER_TRILINEAR)
+        filter = LIMN_FILTER_BILINEAR;
     *sampler = (Sampler){
         .chain = lm_request_mip_chain(scene->context, texture, content),
         .filter = filter,

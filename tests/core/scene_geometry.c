@@ -183,7 +183,8 @@ TEST(undrawable_triangles_are_skipped_with_one_warning) {
                                   {7, 7, 7, 8, 8, 8, 9, 9, 9}};
     Warnings warnings = {0};
     limn_scene *scene = new_scene(1, &warnings);
-    limn_mesh_desc desc = {"flawed", 12, .positions = (const float *)positions};
+    limn_mesh_desc desc = {
+        .name = "flawed", .vertex_count = 12, .positions = (const float *)positions};
     limn_instance instance = show_mesh(scene, desc, (limn_material){0});
     limn_scene_info info;
     for (int i = 0; i < 2; i++) assert_ok(limn_get_scene_info(scene, &info));

@@ -44,7 +44,7 @@ TEST(bad_materials_are_refused) {
     ASSERT_REFUSED(material, ARGUMENT, "alpha mode", desc.alpha_mode = UNKNOWN);
     ASSERT_REFUSED(material, ARGUMENT, "colours", desc.base_color.r = -1);
     ASSERT_REFUSED(material, ARGUMENT, "colours", desc.emission.g = INFINITY);
-    ASSERT_REFUSED(material, ARGUMENT, "colours", desc.specular.b = NAN);
+    ASSERT_REFUSED(material, ARGUMENT, "colours", desc.highlight.b = NAN);
     ASSERT_REFUSED(material, ARGUMENT, "shininess", desc.shininess = -1);
     ASSERT_REFUSED(material, ARGUMENT, "alpha", desc.alpha = NAN);
     ASSERT_REFUSED(material, ARGUMENT, "cutoff", desc.alpha_cutoff = -1);
@@ -130,7 +130,8 @@ TEST(bad_settings_are_refused) {
         limn_set_up_axis(scene, UNKNOWN),
         limn_set_environment(scene, NULL),
         limn_set_environment(scene, &(limn_environment){.type = UNKNOWN}),
-        limn_set_environment(scene, &(limn_environment){LIMN_ENVIRONMENT_UNIFORM, {0, -1, 0}}),
+        limn_set_environment(
+            scene, &(limn_environment){.type = LIMN_ENVIRONMENT_UNIFORM, .radiance = {0, -1, 0}}),
         limn_get_scene_info(scene, NULL),
         limn_fit_camera(scene, NULL, NULL),
         limn_fit_camera(scene, &(limn_fit_desc){.view = UNKNOWN}, &camera),

@@ -142,8 +142,10 @@ static void check_gathers(Random *random) {
     CHECK(floats, vi_gather((const uint32_t *)memory, index), flat[index[i]]);
     vi_gather_pairs((const uint32_t *)memory, index, pair);
     for (int k = 0; k < 2; k++) CHECK(floats, pair[k], flat[index[i] + k]);
-    vf_gather_quads(memory, 7, index, quad);
-    for (int k = 0; k < 4; k++) CHECK_FLOATS(quad[k], flat[7 * index[i] + k]);
+    const float *records[LANES];
+    locate_records(memory, 7 * sizeof(float), vi_load(index), records);
+    vf_gather_quads(records, 2, quad);
+    for (int k = 0; k < 4; k++) CHECK_FLOATS(quad[k], flat[7 * index[i] + 2 + k]);
     CHECK_FLOATS(
         vf_load_quarters(flat + index[0], flat + index[1], flat + index[2], flat + index[3]),
         flat[index[i / 4] + i % 4]);

@@ -104,9 +104,9 @@ TEST(each_edit_shows_and_rebuilds_only_what_it_changed) {
     paint.base_color_map.filter = LIMN_FILTER_NEAREST;
     EDIT(limn_set_material(scene, second_material, &paint), 0, 0);
     paint.alpha_mode = LIMN_ALPHA_MASK;
-    for (int i = 1; i < 12; i++) { // a fade, which leaves old mips behind
+    for (int i = 1; i < 12; i++) { // a fade, which needs the mask's mips only once
         paint.alpha_cutoff = 0.07f * (float)i;
-        EDIT(limn_set_material(scene, second_material, &paint), 0, 1);
+        EDIT(limn_set_material(scene, second_material, &paint), 0, i == 1);
     }
 
     limn_light lamp;
@@ -116,8 +116,9 @@ TEST(each_edit_shows_and_rebuilds_only_what_it_changed) {
     light.range = 4;
     EDIT(limn_set_light(scene, lamp, &light), 0, 0);
     EDIT(limn_remove_light(scene, lamp), 0, 0);
-    EDIT(limn_set_environment(scene, &(limn_environment){LIMN_ENVIRONMENT_UNIFORM, {1, 1, 1}}), 0,
-         0);
+    EDIT(limn_set_environment(
+             scene, &(limn_environment){.type = LIMN_ENVIRONMENT_UNIFORM, .radiance = {1, 1, 1}}),
+         0, 0);
 
     // New objects take the slots of removed ones, and must not inherit their users.
     EDIT(limn_remove_texture(scene, paint.base_color_map.texture), 0, 0);

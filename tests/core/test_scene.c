@@ -82,20 +82,21 @@ TEST(a_mesh_reads_back_from_its_own_copy) {
     limn_material materials[] = {{0}, add_material(scene, limn_default_material())};
     size_t stride = sizeof *vertices;
     char name[] = "quad";
-    limn_mesh mesh = add_mesh(scene, (limn_mesh_desc){name,
-                                                      4,
-                                                      vertices->position,
-                                                      vertices->normal,
-                                                      vertices->uv,
-                                                      vertices->second_uv,
-                                                      vertices->color,
-                                                      {stride, stride, stride, stride, stride},
-                                                      2,
-                                                      indices,
-                                                      faces,
-                                                      2,
-                                                      materials,
-                                                      slots});
+    limn_mesh mesh =
+        add_mesh(scene, (limn_mesh_desc){.name = name,
+                                         .vertex_count = 4,
+                                         .positions = vertices->position,
+                                         .normals = vertices->normal,
+                                         .uvs = vertices->uv,
+                                         .second_uvs = vertices->second_uv,
+                                         .colors = vertices->color,
+                                         .strides = {stride, stride, stride, stride, stride},
+                                         .triangle_count = 2,
+                                         .indices = indices,
+                                         .source_faces = faces,
+                                         .material_count = 2,
+                                         .materials = materials,
+                                         .face_materials = slots});
     memset(vertices, 0, sizeof vertices);
     name[0] = '?';
 
@@ -208,12 +209,22 @@ static int build_and_render(Allocator *allocator, int threads, Picture *picture)
     material.emission = (limn_color){1, 1, 1};
     TRY_TWICE(limn_add_texture(scene, &plain, &material.base_color_map.texture));
     TRY_TWICE(limn_add_texture(scene, &lazy, &material.emission_map.texture));
+    material.emission = (limn_color){1, 1, 1};
     TRY_TWICE(limn_add_material(scene, &material, &materials[1]));
 
     static const float ones[] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
-    limn_mesh_desc mesh = {"full",   3,         triangle,      ones,
-                           triangle, ones,      ones,          .source_faces = &(uint32_t){0},
-                           2,        materials, &(uint32_t){1}};
+    limn_mesh_desc mesh = {.name = "full",
+                           .vertex_count = 3,
+                           .positions = triangle,
+                           .normals = ones,
+                           .uvs = triangle,
+                           .second_uvs = ones,
+                           .colors = ones,
+                           .tangents = ones,
+                           .source_faces = &(uint32_t){0},
+                           .material_count = 2,
+                           .materials = materials,
+                           .face_materials = &(uint32_t){1}};
     limn_instance_desc instance = {0};
     for (int i = 0; i < 10; i++) { // enough for the pool to grow
         if (i < 2) TRY_TWICE(limn_add_mesh(scene, &triangle_mesh, &instance.mesh));

@@ -38,7 +38,7 @@ static limn_vec3 blinn_phong(const Setting *setting, limn_vec3 point, limn_vec3 
         to_light = unit(to_light);
         double highlight =
             pow(fmax(dot(normal, unit(plus(to_light, to_eye))), 0), material->shininess);
-        limn_vec3 reflectance = plus(base, times(light_vector(material->specular), highlight));
+        limn_vec3 reflectance = plus(base, times(light_vector(material->highlight), highlight));
         sum = plus(sum, times(tinted(reflectance, light->intensity),
                               fmax(dot(normal, to_light), 0) * strength / M_PI));
     }
@@ -83,8 +83,8 @@ static void check_setting(Setting *setting, int width, int height) {
                                       .transform = setting->transform});
     for (int i = 0; i < setting->light_count; i++)
         assert_ok(limn_add_light(scene, &setting->lights[i], NULL));
-    assert_ok(limn_set_environment(
-        scene, &(limn_environment){LIMN_ENVIRONMENT_UNIFORM, setting->ambient}));
+    assert_ok(limn_set_environment(scene, &(limn_environment){.type = LIMN_ENVIRONMENT_UNIFORM,
+                                                              .radiance = setting->ambient}));
     Picture pictures[LIMN_SIMD_COUNT];
     int picture_count = 0, checked = 0;
     limn_render_desc desc = {.camera = &setting->camera, .exposure = setting->exposure};
@@ -145,7 +145,7 @@ TEST(blinn_phong_is_within_one_step_of_its_formula) {
         setting.lights = lights;
         setting.light_count = 1 + (variant + variant / 4) % COUNT(lights);
         setting.material.base_color = random_color(&random, 0, 1);
-        setting.material.specular = random_color(&random, 0, variant == 7 ? 0 : 1);
+        setting.material.highlight = random_color(&random, 0, variant == 7 ? 0 : 1);
         setting.material.shininess = shininesses[variant % COUNT(shininesses)];
         setting.material.emission = random_color(&random, 0, variant % 3 ? 0 : 0.1);
         setting.ambient = random_color(&random, 0, variant % 3 == 1 ? 0.2 : 0);
@@ -200,8 +200,8 @@ TEST(the_frame_overrides_the_instance_which_overrides_the_material) {
     const limn_vec3 colors[] = {{0.4, 0.4, 0.4}, {0.4, 0.4, 0.4}, {0.8, 0.8, 0.8}, {half, half, 0}};
     Shape backdrop = make_backdrop(1, 1);
     limn_scene *scene = new_scene(1, NULL);
-    assert_ok(limn_set_environment(
-        scene, &(limn_environment){LIMN_ENVIRONMENT_UNIFORM, {0.5f, 0.5f, 0.5f}}));
+    assert_ok(limn_set_environment(scene, &(limn_environment){.type = LIMN_ENVIRONMENT_UNIFORM,
+                                                              .radiance = {0.5f, 0.5f, 0.5f}}));
     limn_mesh mesh = add_mesh(scene, describe_shape(&backdrop));
     for (int choice = 0; choice < 4 * 4 * 4; choice++) {
         limn_shader of_frame = choice % 4, of_instance = choice / 4 % 4, of_material = choice / 16;
