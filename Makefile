@@ -29,7 +29,7 @@ single:
 
 packages:
 	@tools/install-packages gcc libc6-dev cmake pkg-config libjansson-dev libspng-dev \
-		libdeflate-dev libjpeg-dev libstb-dev libcmocka-dev
+		libdeflate-dev libjpeg-dev libstb-dev libtinyexr-dev libcmocka-dev
 
 clean:
 	rm -rf build build-*

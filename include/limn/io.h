@@ -21,14 +21,17 @@ typedef struct limn_load_desc {
     // Receives the path of each file that is read, the model's own first, on the calling thread.
     void (*reading)(void *user, const char *path);
     void *user;
+    const char **format_found; // receives the name of the format that the file was read as
 } limn_load_desc;
 
 // Adds a file's objects to the scene, each as a named instance whose triangles all have a material.
 // A failed load leaves the scene as it was. `desc` may be null.
 LIMN_API limn_result limn_load(limn_scene *scene, const char *path, const limn_load_desc *desc);
 
-// Adds the built-in room, with its lights and a camera named "room".
-LIMN_API limn_result limn_load_room(limn_scene *scene);
+// Adds the built-in room and a camera named "room". Its ceiling panels light it in the path tracer.
+// The rasterizer takes no light from surfaces, so for that mode point lights are added as well,
+// and metal and glass are darker.
+LIMN_API limn_result limn_load_room(limn_scene *scene, limn_mode mode);
 
 // ---- Images ------------------------------------------------------------------------------------
 
@@ -36,7 +39,7 @@ LIMN_API limn_result limn_load_room(limn_scene *scene);
 LIMN_API limn_result limn_load_texture(limn_scene *scene, const char *path, limn_texture *texture);
 
 typedef struct limn_file_format {
-    const char *name;   // "png", "jpg", "ppm" or "pfm"
+    const char *name;   // "png", "jpg", "ppm", "pfm" or "exr"
     limn_format pixels; // the format to render colour in for it
     bool has_alpha;
     bool holds_depth; // it also takes an R32F image
@@ -54,6 +57,26 @@ LIMN_API limn_result limn_save_image(limn_context *context, const char *path,
 // Writes bytes in the same way.
 LIMN_API limn_result limn_save_file(limn_context *context, const char *path, const void *bytes,
                                     size_t size);
+
+// ---- Environments ------------------------------------------------------------------------------
+
+// Sets the scene's environment from a latitude-longitude image (Radiance HDR, OpenEXR, or a texture
+// format, as sRGB) or from a folder of six cube faces named px, nx, py, ny, pz and nz or the like.
+// Of `desc`, which may be null, only `reading` and `user` apply.
+LIMN_API limn_result limn_load_environment(limn_scene *scene, const char *path,
+                                           const limn_load_desc *desc);
+
+// ---- Denoising ---------------------------------------------------------------------------------
+
+// A denoiser for limn_path_desc that calls Open Image Denoise 2, on threads of that library's own.
+// It ignores `user`. The library is loaded by the first call, from the file that the environment
+// variable LIMN_OIDN names or else from wherever the system looks for libraries.
+LIMN_API limn_denoiser limn_denoise;
+
+// Tells whether that library can be loaded and used, before time is spent on a frame. Call it
+// before reading or writing EXR, which loads the system's C++ runtime, if the library brings a
+// newer one.
+LIMN_API limn_result limn_check_denoiser(limn_context *context);
 
 // ---- Camera lists ------------------------------------------------------------------------------
 

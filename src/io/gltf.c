@@ -6,20 +6,27 @@
 enum { GLB_HEADER_SIZE = 12, GLB_CHUNK_HEADER_SIZE = 8 };
 
 static const char *const supported_gltf_extensions[] = {
+    "KHR_lights_punctual",
+    "KHR_materials_clearcoat",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
     "KHR_materials_unlit",
+    "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_texture_transform",
 };
 
-static bool is_glb(const FileData *file) {
+bool lm_looks_like_glb(const FileData *file) {
     return file->size >= 4 && memcmp(file->bytes, "glTF", 4) == 0;
 }
 
 bool lm_looks_like_gltf(const FileData *file) {
     Text start = lm_text_file(file->bytes, LM_MIN(file->size, 4096)).text;
-    return is_glb(file) || (text_has_word(&start) && *start.at == '{');
+    return text_has_word(&start) && *start.at == '{';
 }
 
 const char *lm_gltf_name(const Json *item, const char *kind) {
@@ -29,6 +36,14 @@ const char *lm_gltf_name(const Json *item, const char *kind) {
     snprintf(numbered, sizeof numbered, "%s%zu", kind, item->index);
     name = lm_load_string(item->loader, text_from_string(numbered));
     return name ? name : kind;
+}
+
+limn_color lm_gltf_color(const Json *owner, const char *key, double fallback, double scale,
+                         double most) {
+    double rgb[3] = {fallback, fallback, fallback};
+    lm_json_numbers(owner, key, rgb, 3);
+    for (int c = 0; c < 3; c++) rgb[c] = LM_CLAMP(rgb[c] * scale, 0, most);
+    return (limn_color){(float)rgb[0], (float)rgb[1], (float)rgb[2]};
 }
 
 static size_t glb_word(const uint8_t *bytes) {
@@ -133,7 +148,7 @@ static limn_result load_gltf_document(Gltf *gltf) {
 limn_result lm_read_gltf(Loader *loader) {
     Gltf gltf = {.loader = loader};
     GltfBytes document = {loader->file.bytes, loader->file.size};
-    if (is_glb(&loader->file)) LM_TRY(split_glb(&gltf, &document));
+    if (lm_looks_like_glb(&loader->file)) LM_TRY(split_glb(&gltf, &document));
     const char *text = (const char *)document.bytes;
     LM_TRY(lm_parse_json(loader, (Text){text, text + document.size}, &gltf.root));
 

@@ -15,6 +15,7 @@ typedef struct GltfBuffer {
 
 typedef struct GltfImage {
     LoadedTexture texture;
+    limn_texture inverse_alpha; // null until it is needed
     bool tried;
 } GltfImage;
 
@@ -78,14 +79,40 @@ void lm_read_gltf_floats(const GltfAccessor *accessor, size_t first, size_t coun
                          size_t out_stride);
 void lm_read_gltf_indices(const GltfAccessor *accessor, uint32_t *out);
 
-// ---- gltf_material.c, gltf_mesh.c, gltf_scene.c ------------------------------------------------
+// ---- gltf_texture.c ----------------------------------------------------------------------------
+
+// Reads a member that refers to a texture. The map is null if that is absent or unusable.
+limn_map lm_gltf_map(Gltf *gltf, const Json *owner, const char *key, limn_channel channel);
+// The same for one minus the texture's alpha; null too if it has none.
+limn_map lm_gltf_inverse_alpha_map(Gltf *gltf, const Json *owner, const char *key);
+
+// ---- gltf_morph.c ------------------------------------------------------------------------------
+
+typedef struct GltfWeights {
+    const double *values;
+    size_t count; // up to the last that is not zero
+} GltfWeights;
+
+// Those of a node or a mesh, in the loader's memory.
+GltfWeights lm_gltf_weights(const Json *owner);
+
+// Adds a primitive's weighted targets to `count` elements of an attribute, from `first` on.
+limn_result lm_morph_gltf_attribute(Gltf *gltf, const Json *primitive, GltfWeights weights,
+                                    const char *attribute, size_t first, size_t count,
+                                    float *values, size_t components);
+
+// ---- gltf_material.c, gltf_mesh.c, gltf_light.c, gltf_scene.c ----------------------------------
 
 limn_result lm_load_gltf_materials(Gltf *gltf);
 // The glTF default material if `material` is absent.
 limn_material lm_gltf_material(Gltf *gltf, const Json *material);
 
-// Adds the mesh when it is first asked for. The handle is null if it has no triangles.
-limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, limn_mesh *handle);
+// Adds the mesh when it is first asked for, and again for a node with morph weights of its own. The
+// handle is null if it has no triangles.
+limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, const Json *node, limn_mesh *handle);
+
+// Adds the node's light, if it has one.
+limn_result lm_load_gltf_light(Gltf *gltf, const Json *node, limn_transform world);
 
 limn_result lm_load_gltf_scene(Gltf *gltf);
 
@@ -93,3 +120,7 @@ limn_result lm_load_gltf_scene(Gltf *gltf);
 
 // An item's own name, or else one such as "mesh3", in the loader's memory.
 const char *lm_gltf_name(const Json *item, const char *kind);
+
+// Reads three numbers, each `fallback` if they are absent, times `scale` and within 0 to `most`.
+limn_color lm_gltf_color(const Json *owner, const char *key, double fallback, double scale,
+                         double most);

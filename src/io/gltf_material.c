@@ -1,240 +1,209 @@
-// glTF materials, with their textures, samplers and images.
+// glTF materials and their extensions. A factor that is out of range is clamped.
 #include "io/gltf.h"
 
-enum {
-    GLTF_NEAREST = 9728,
-    GLTF_LINEAR,
-    GLTF_NEAREST_MIPMAP_NEAREST = 9984,
-    GLTF_LINEAR_MIPMAP_NEAREST,
-    GLTF_CLAMP_TO_EDGE = 33071,
-    GLTF_MIRRORED_REPEAT = 33648,
-};
+#include "io/gloss.h"
 
-// ---- Maps --------------------------------------------------------------------------------------
+// ---- Factors and their maps --------------------------------------------------------------------
 
-static LoadedTexture read_gltf_image(Gltf *gltf, const Json *image) {
-    Loader *loader = gltf->loader;
-    const char *uri = lm_json_string(image, "uri", NULL);
-    if (uri && !lm_is_data_uri(uri))
-        return lm_load_texture_file(loader, NULL, lm_gltf_uri_path(loader, uri));
-
-    size_t block_count = loader->block_count;
-    Json view = lm_json_reference(image, "bufferView", &gltf->views);
-    GltfBytes content = {0};
-    const char *fault = NULL;
-    if (uri)
-        fault = lm_decode_data_uri(loader, uri, &content);
-    else if (view.value)
-        content = lm_gltf_view_bytes(gltf, &view);
-    else
-        fault = "it has neither a 'uri' nor a 'bufferView'";
-
-    LoadedTexture texture = {0};
-    if (fault)
-        lm_json_warn(image, "%s", fault);
-    else
-        texture = lm_load_texture_bytes(loader, lm_gltf_name(image, "image"), content.bytes,
-                                        content.size);
-    lm_load_release(loader, block_count);
-    return texture;
+static float gltf_clamped(const Json *owner, const char *key, double fallback, double least,
+                          double most) {
+    double value = lm_json_number(owner, key, fallback);
+    return (float)LM_CLAMP(value, least, most);
 }
 
-static LoadedTexture load_gltf_texture(Gltf *gltf, const Json *texture) {
-    Json image = lm_json_reference(texture, "source", &gltf->images);
-    if (!image.value) {
-        lm_json_warn(texture, "it has no PNG or JPEG source, and is left out");
-        return (LoadedTexture){0};
-    }
-    GltfImage *loaded = &gltf->loaded_images[image.index];
-    if (!loaded->tried) *loaded = (GltfImage){read_gltf_image(gltf, &image), true};
-    return loaded->texture;
+static float gltf_share(const Json *owner, const char *key, double fallback) {
+    return gltf_clamped(owner, key, fallback, 0, 1);
 }
 
-static limn_wrap read_gltf_wrap(const Json *sampler, const char *key) {
-    uint64_t wrap = lm_json_count(sampler, key, 0);
-    if (wrap == GLTF_CLAMP_TO_EDGE) return LIMN_WRAP_CLAMP;
-    return wrap == GLTF_MIRRORED_REPEAT ? LIMN_WRAP_MIRROR : LIMN_WRAP_REPEAT;
+static limn_map gltf_color_map(Gltf *gltf, const Json *owner, const char *key) {
+    return lm_gltf_map(gltf, owner, key, LIMN_CHANNEL_RED);
 }
 
-// A map has one filter, and magnification is where the choice shows most.
-static limn_filter read_gltf_filter(const Json *sampler) {
-    if (lm_json_count(sampler, "magFilter", 0) == GLTF_NEAREST) return LIMN_FILTER_NEAREST;
-    uint64_t minify = lm_json_count(sampler, "minFilter", 0);
-    bool one_level = minify == GLTF_NEAREST || minify == GLTF_LINEAR ||
-                     minify == GLTF_NEAREST_MIPMAP_NEAREST || minify == GLTF_LINEAR_MIPMAP_NEAREST;
-    return one_level ? LIMN_FILTER_BILINEAR : LIMN_FILTER_DEFAULT;
-}
-
-// Scales, then rotates, then offsets. V points down, so a positive angle turns U towards -V.
-static void read_gltf_uv_transform(const Json *transform, float *matrix) {
-    double offset[2] = {0, 0}, scale[2] = {1, 1};
-    lm_json_numbers(transform, "offset", offset, 2);
-    lm_json_numbers(transform, "scale", scale, 2);
-    double angle = lm_json_number(transform, "rotation", 0), c = cos(angle), s = sin(angle);
-    double values[6] = {c * scale[0],  s * scale[1], offset[0],
-                        -s * scale[0], c * scale[1], offset[1]};
-    for (int i = 0; i < 6; i++) matrix[i] = (float)values[i];
-}
-
-static LoadedTexture read_gltf_map(Gltf *gltf, const Json *owner, const char *key, limn_map *map) {
+static void read_gltf_normal_map(Gltf *gltf, const Json *owner, const char *key, limn_map *map,
+                                 float *scale) {
+    const double steepest = 1e6;
     Json info = lm_json_member(owner, key);
-    Json texture = lm_json_reference(&info, "index", &gltf->textures);
-    if (!texture.value) return (LoadedTexture){0};
-
-    Json sampler = lm_json_reference(&texture, "sampler", &gltf->samplers);
-    Json extensions = lm_json_member(&info, "extensions");
-    Json transform = lm_json_member(&extensions, "KHR_texture_transform");
-    uint64_t uv_set = lm_json_count(&transform, "texCoord", lm_json_count(&info, "texCoord", 0));
-    if (uv_set > 1) lm_json_warn(&info, "only two UV sets are read, so it uses the first");
-
-    LoadedTexture loaded = load_gltf_texture(gltf, &texture);
-    *map = (limn_map){.texture = loaded.handle,
-                      .uv_set = uv_set == 1,
-                      .filter = read_gltf_filter(&sampler),
-                      .wrap_u = read_gltf_wrap(&sampler, "wrapS"),
-                      .wrap_v = read_gltf_wrap(&sampler, "wrapT")};
-    if (transform.value) read_gltf_uv_transform(&transform, map->transform);
-    return loaded;
+    *map = gltf_color_map(gltf, owner, key);
+    *scale = gltf_clamped(&info, "scale", 1, -steepest, steepest);
 }
 
-// ---- Surfaces ----------------------------------------------------------------------------------
-
-static float gltf_fraction(double value) { return (float)LM_CLAMP(value, 0, 1); }
-
-static limn_color gltf_color(const double *rgb, double scale) {
-    return (limn_color){(float)LM_MAX(rgb[0] * scale, 0), (float)LM_MAX(rgb[1] * scale, 0),
-                        (float)LM_MAX(rgb[2] * scale, 0)};
-}
-
-// The exponent gives the lobe GGX's width (Walter et al., "Microfacet Models for Refraction through
-// Rough Surfaces"), and (n + 8) / 8 normalizes it. Its peak is then capped, and faded out towards
-// full roughness, because the base colour stays in full and would be washed out.
-static void fit_gltf_highlight(const double *reflectance, double roughness,
-                               limn_material_desc *desc) {
-    double alpha = LM_MAX(roughness * roughness, 0.04);
-    double exponent = LM_MAX(2 / (alpha * alpha) - 2, 1);
-    double brightest = LM_MAX(LM_MAX(reflectance[0], reflectance[1]), LM_MAX(reflectance[2], 1e-6));
-    desc->shininess = (float)exponent;
-    desc->specular =
-        gltf_color(reflectance, LM_MIN((exponent + 8) / 8, 1 / brightest) * (1 - alpha));
-}
-
-static LoadedTexture read_gltf_base_color(Gltf *gltf, const Json *model, const char *factor_key,
-                                          const char *map_key, limn_material_desc *desc) {
+static void read_gltf_base_color(Gltf *gltf, const Json *model, const char *factor_key,
+                                 const char *map_key, limn_material_desc *desc) {
     double factor[4] = {1, 1, 1, 1};
     lm_json_numbers(model, factor_key, factor, 4);
-    desc->base_color = gltf_color(factor, 1);
-    desc->alpha = gltf_fraction(factor[3]);
-    return read_gltf_map(gltf, model, map_key, &desc->base_color_map);
+    for (int c = 0; c < 4; c++) factor[c] = LM_CLAMP(factor[c], 0, 1);
+    desc->base_color = (limn_color){(float)factor[0], (float)factor[1], (float)factor[2]};
+    desc->alpha = (float)factor[3];
+    desc->base_color_map = gltf_color_map(gltf, model, map_key);
 }
 
-// These two return the base colour's texture. Where a texture decides the gloss, the factors say
-// nothing by themselves and the default highlight stays.
-static LoadedTexture read_metallic_roughness(Gltf *gltf, const Json *model,
-                                             limn_material_desc *desc) {
-    LoadedTexture base =
-        read_gltf_base_color(gltf, model, "baseColorFactor", "baseColorTexture", desc);
-    if (lm_json_member(model, "metallicRoughnessTexture").value) return base;
+// ---- Shading models ----------------------------------------------------------------------------
 
-    double metallic = gltf_fraction(lm_json_number(model, "metallicFactor", 1));
-    double reflectance[3] = {desc->base_color.r, desc->base_color.g, desc->base_color.b};
-    for (int c = 0; c < 3; c++) reflectance[c] = 0.04 * (1 - metallic) + reflectance[c] * metallic;
-    fit_gltf_highlight(reflectance, gltf_fraction(lm_json_number(model, "roughnessFactor", 1)),
-                       desc);
-    return base;
+static void read_metallic_roughness(Gltf *gltf, const Json *model, limn_material_desc *desc) {
+    read_gltf_base_color(gltf, model, "baseColorFactor", "baseColorTexture", desc);
+    desc->metallic = gltf_share(model, "metallicFactor", 1);
+    desc->roughness = gltf_share(model, "roughnessFactor", 1);
+    desc->metallic_map = lm_gltf_map(gltf, model, "metallicRoughnessTexture", LIMN_CHANNEL_BLUE);
+    desc->roughness_map = desc->metallic_map;
+    desc->roughness_map.channel = LIMN_CHANNEL_GREEN;
 }
 
-static LoadedTexture read_specular_glossiness(Gltf *gltf, const Json *model,
-                                              limn_material_desc *desc) {
-    LoadedTexture base = read_gltf_base_color(gltf, model, "diffuseFactor", "diffuseTexture", desc);
-    if (lm_json_member(model, "specularGlossinessTexture").value) return base;
+// A dielectric whose reflectance is the specular colour is the same surface.
+static void read_specular_glossiness(Gltf *gltf, const Json *model, limn_material_desc *desc) {
+    static const char map_key[] = "specularGlossinessTexture";
+    read_gltf_base_color(gltf, model, "diffuseFactor", "diffuseTexture", desc);
+    limn_color reflectance = lm_gltf_color(model, "specularFactor", 1, 1, 1);
+    limn_map reflectance_map = gltf_color_map(gltf, model, map_key);
+    // So is a metal, where the diffuse colour is black, and that the rasterizer can show.
+    if (brightest_channel(desc->base_color) < 0.01f && !desc->base_color_map.texture.generation &&
+        desc->alpha_mode == LIMN_ALPHA_OPAQUE) {
+        desc->metallic = 1;
+        desc->base_color = reflectance;
+        desc->base_color_map = reflectance_map;
+    } else {
+        lm_set_reflectance(desc, reflectance);
+        desc->specular_color_map = reflectance_map;
+    }
 
-    double reflectance[3] = {1, 1, 1};
-    lm_json_numbers(model, "specularFactor", reflectance, 3);
-    fit_gltf_highlight(reflectance, 1 - gltf_fraction(lm_json_number(model, "glossinessFactor", 1)),
-                       desc);
-    // A metal has a black diffuse colour here, and would vanish without reflections.
-    limn_color diffuse = desc->base_color;
-    if (diffuse.r + diffuse.g + diffuse.b < 0.03f) desc->base_color = gltf_color(reflectance, 1);
-    return base;
+    // Roughness is 1 - factor * alpha, which a map can give only where the factor is about 1.
+    float glossiness = gltf_share(model, "glossinessFactor", 1);
+    if (glossiness >= 0.9f) desc->roughness_map = lm_gltf_inverse_alpha_map(gltf, model, map_key);
+    desc->roughness = desc->roughness_map.texture.generation ? 1 : 1 - glossiness;
 }
+
+// ---- Extensions --------------------------------------------------------------------------------
+
+static void read_gltf_specular(Gltf *gltf, const Json *extensions, limn_material_desc *desc) {
+    // An index of 0 stands for infinity. This one reflects 99.6%.
+    const float highest_ior = 1000;
+    Json ior = lm_json_member(extensions, "KHR_materials_ior");
+    desc->ior = gltf_clamped(&ior, "ior", 1.5, 1, highest_ior);
+    if (lm_json_number(&ior, "ior", 1) == 0) desc->ior = highest_ior;
+
+    Json layer = lm_json_member(extensions, "KHR_materials_specular");
+    desc->specular = gltf_share(&layer, "specularFactor", 1);
+    desc->specular_map = lm_gltf_map(gltf, &layer, "specularTexture", LIMN_CHANNEL_ALPHA);
+    desc->specular_color = lm_gltf_color(&layer, "specularColorFactor", 1, 1, FLT_MAX);
+    desc->specular_color_map = gltf_color_map(gltf, &layer, "specularColorTexture");
+}
+
+// The coefficient that leaves `remainder` of the light after `distance`.
+static float gltf_absorption(float remainder, double distance) {
+    double coefficient = -logf(LM_MAX(remainder, 1e-6f)) / distance;
+    return (float)LM_CLAMP(coefficient, 0, FLT_MAX);
+}
+
+// Rays measure the true thickness, so the file's only tells a solid from a sheet.
+static void read_gltf_transmission(Gltf *gltf, const Json *extensions, limn_material_desc *desc) {
+    Json surface = lm_json_member(extensions, "KHR_materials_transmission");
+    desc->transmission = gltf_share(&surface, "transmissionFactor", 0);
+    desc->transmission_map = lm_gltf_map(gltf, &surface, "transmissionTexture", LIMN_CHANNEL_RED);
+
+    Json volume = lm_json_member(extensions, "KHR_materials_volume");
+    desc->solid = lm_json_number(&volume, "thicknessFactor", 0) > 0;
+    desc->two_sided |= desc->solid;
+    double distance = lm_json_number(&volume, "attenuationDistance", 0) * gltf->loader->scale;
+    limn_color left = lm_gltf_color(&volume, "attenuationColor", 1, 1, 1);
+    if (desc->solid && distance > 0)
+        desc->absorption =
+            (limn_color){gltf_absorption(left.r, distance), gltf_absorption(left.g, distance),
+                         gltf_absorption(left.b, distance)};
+}
+
+static void read_gltf_clearcoat(Gltf *gltf, const Json *extensions, limn_material_desc *desc) {
+    Json layer = lm_json_member(extensions, "KHR_materials_clearcoat");
+    desc->clearcoat = gltf_share(&layer, "clearcoatFactor", 0);
+    desc->clearcoat_map = lm_gltf_map(gltf, &layer, "clearcoatTexture", LIMN_CHANNEL_RED);
+    desc->clearcoat_roughness = gltf_share(&layer, "clearcoatRoughnessFactor", 0);
+    desc->clearcoat_roughness_map =
+        lm_gltf_map(gltf, &layer, "clearcoatRoughnessTexture", LIMN_CHANNEL_GREEN);
+    read_gltf_normal_map(gltf, &layer, "clearcoatNormalTexture", &desc->clearcoat_normal_map,
+                         &desc->clearcoat_normal_scale);
+}
+
+static void read_gltf_sheen(Gltf *gltf, const Json *extensions, limn_material_desc *desc) {
+    Json layer = lm_json_member(extensions, "KHR_materials_sheen");
+    desc->sheen_color = lm_gltf_color(&layer, "sheenColorFactor", 0, 1, 1);
+    desc->sheen_color_map = gltf_color_map(gltf, &layer, "sheenColorTexture");
+    desc->sheen_roughness = gltf_share(&layer, "sheenRoughnessFactor", 0);
+    desc->sheen_roughness_map =
+        lm_gltf_map(gltf, &layer, "sheenRoughnessTexture", LIMN_CHANNEL_ALPHA);
+}
+
+// ---- Materials ---------------------------------------------------------------------------------
 
 static void read_gltf_emission(Gltf *gltf, const Json *material, const Json *extensions,
                                limn_material_desc *desc) {
-    double factor[3] = {0, 0, 0};
-    lm_json_numbers(material, "emissiveFactor", factor, 3);
-    if (factor[0] <= 0 && factor[1] <= 0 && factor[2] <= 0) return;
-    LoadedTexture map = read_gltf_map(gltf, material, "emissiveTexture", &desc->emission_map);
-    // Without its map, the whole surface would glow.
-    if (lm_json_member(material, "emissiveTexture").value && !map.handle.generation) return;
     Json strength = lm_json_member(extensions, "KHR_materials_emissive_strength");
-    desc->emission = gltf_color(factor, lm_json_number(&strength, "emissiveStrength", 1));
+    limn_color emission = lm_gltf_color(material, "emissiveFactor", 0,
+                                        lm_json_number(&strength, "emissiveStrength", 1), FLT_MAX);
+    if (brightest_channel(emission) == 0) return;
+    desc->emission_map = gltf_color_map(gltf, material, "emissiveTexture");
+    // Without its map, the whole surface would glow.
+    if (desc->emission_map.texture.generation || !lm_json_member(material, "emissiveTexture").value)
+        desc->emission = emission;
 }
 
-static void read_gltf_alpha_mode(const Json *material, bool alpha_varies,
-                                 limn_material_desc *desc) {
+static void read_gltf_lit_surface(Gltf *gltf, const Json *material, const Json *extensions,
+                                  limn_material_desc *desc) {
+    Json glossy = lm_json_member(extensions, "KHR_materials_pbrSpecularGlossiness");
+    Json metallic = lm_json_member(material, "pbrMetallicRoughness");
+    if (glossy.value) {
+        read_specular_glossiness(gltf, &glossy, desc);
+    } else {
+        read_metallic_roughness(gltf, &metallic, desc);
+        read_gltf_specular(gltf, extensions, desc);
+    }
+    read_gltf_transmission(gltf, extensions, desc);
+    read_gltf_clearcoat(gltf, extensions, desc);
+    read_gltf_sheen(gltf, extensions, desc);
+    read_gltf_emission(gltf, material, extensions, desc);
+    read_gltf_normal_map(gltf, material, "normalTexture", &desc->normal_map, &desc->normal_scale);
+    // Where a texture decides the gloss, the factors say nothing and the default highlight stays.
+    if (!desc->roughness_map.texture.generation && !desc->specular_color_map.texture.generation)
+        lm_derive_highlight(desc);
+}
+
+static void read_gltf_alpha_mode(const Json *material, limn_material_desc *desc) {
     const char *mode = lm_json_string(material, "alphaMode", "OPAQUE");
     if (strcmp(mode, "BLEND") == 0) {
-        lm_approximate_blending(material->loader, desc, alpha_varies);
+        desc->alpha_mode = LIMN_ALPHA_BLEND;
     } else if (strcmp(mode, "MASK") == 0) {
         desc->alpha_mode = LIMN_ALPHA_MASK;
         // Above 1, any cutoff hides everything.
-        desc->alpha_cutoff = 2 * gltf_fraction(lm_json_number(material, "alphaCutoff", 0.5) / 2);
+        desc->alpha_cutoff = gltf_clamped(material, "alphaCutoff", 0.5, 0, 2);
     } else if (strcmp(mode, "OPAQUE") != 0) {
         lm_json_fail(material, "alphaMode '%.20s' is none of OPAQUE, MASK and BLEND", mode);
     }
 }
 
 // An absent material has the default of every property, which makes it glTF's default material.
-static limn_result load_gltf_material(Gltf *gltf, const Json *material, bool has_vertex_alpha) {
+static limn_result load_gltf_material(Gltf *gltf, const Json *material) {
     limn_material_desc desc = limn_default_material();
     desc.name = material->value ? lm_gltf_name(material, "material") : "default";
     desc.two_sided = lm_json_flag(material, "doubleSided");
+    read_gltf_alpha_mode(material, &desc);
 
     Json extensions = lm_json_member(material, "extensions");
-    Json glossy = lm_json_member(&extensions, "KHR_materials_pbrSpecularGlossiness");
-    Json metallic = lm_json_member(material, "pbrMetallicRoughness");
-    bool unlit = lm_json_member(&extensions, "KHR_materials_unlit").value != NULL;
-    LoadedTexture base = glossy.value && !unlit ? read_specular_glossiness(gltf, &glossy, &desc)
-                                                : read_metallic_roughness(gltf, &metallic, &desc);
-    if (unlit)
+    if (lm_json_member(&extensions, "KHR_materials_unlit").value) {
+        Json model = lm_json_member(material, "pbrMetallicRoughness");
+        read_gltf_base_color(gltf, &model, "baseColorFactor", "baseColorTexture", &desc);
         desc.shader = LIMN_SHADER_TEXTURE;
-    else
-        read_gltf_emission(gltf, material, &extensions, &desc);
-    read_gltf_alpha_mode(material, base.has_alpha || has_vertex_alpha, &desc);
+    } else {
+        read_gltf_lit_surface(gltf, material, &extensions, &desc);
+    }
     return lm_load_material(gltf->loader, &desc, &gltf->loaded_materials[material->index]);
 }
 
-// Marks the materials that a primitive uses together with four-component vertex colours.
-static void find_gltf_vertex_alpha(Gltf *gltf, bool *has_vertex_alpha) {
-    for (size_t m = 0; m < lm_json_length(&gltf->meshes); m++) {
-        Json mesh = lm_json_item(&gltf->meshes, m),
-             primitives = lm_json_member(&mesh, "primitives");
-        for (size_t p = 0; p < lm_json_length(&primitives); p++) {
-            Json primitive = lm_json_item(&primitives, p);
-            Json attributes = lm_json_member(&primitive, "attributes");
-            Json colors = lm_json_reference(&attributes, "COLOR_0", &gltf->accessors);
-            Json material = lm_json_reference(&primitive, "material", &gltf->materials);
-            if (material.value && strcmp(lm_json_string(&colors, "type", ""), "VEC4") == 0)
-                has_vertex_alpha[material.index] = true;
-        }
-    }
-}
-
 limn_result lm_load_gltf_materials(Gltf *gltf) {
-    size_t count = lm_json_length(&gltf->materials);
-    bool *has_vertex_alpha = lm_load_allocate_zeroed(gltf->loader, count, sizeof(bool));
-    if (!has_vertex_alpha) return LIMN_ERROR_MEMORY;
-    find_gltf_vertex_alpha(gltf, has_vertex_alpha);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < lm_json_length(&gltf->materials); i++) {
         Json material = lm_json_item(&gltf->materials, i);
-        LM_TRY(load_gltf_material(gltf, &material, has_vertex_alpha[i]));
+        LM_TRY(load_gltf_material(gltf, &material));
     }
     return gltf->loader->status;
 }
 
 limn_material lm_gltf_material(Gltf *gltf, const Json *material) {
-    if (!gltf->loaded_materials[material->index].generation)
-        load_gltf_material(gltf, material, false);
+    if (!gltf->loaded_materials[material->index].generation) load_gltf_material(gltf, material);
     return gltf->loaded_materials[material->index];
 }

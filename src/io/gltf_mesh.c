@@ -12,6 +12,7 @@ typedef enum GltfAttribute {
     GLTF_UV,
     GLTF_SECOND_UV,
     GLTF_COLOR,
+    GLTF_TANGENT,
     GLTF_ATTRIBUTE_COUNT,
 } GltfAttribute;
 
@@ -21,7 +22,7 @@ static const struct {
     float fallback; // for primitives that lack it
 } gltf_attributes[GLTF_ATTRIBUTE_COUNT] = {
     {"POSITION", 3, 3, 0},   {"NORMAL", 3, 3, 0},  {"TEXCOORD_0", 2, 2, 0},
-    {"TEXCOORD_1", 2, 2, 0}, {"COLOR_0", 3, 4, 1},
+    {"TEXCOORD_1", 2, 2, 0}, {"COLOR_0", 3, 4, 1}, {"TANGENT", 4, 4, 0},
 };
 
 // The vertices of the primitives that share one set of accessors.
@@ -29,6 +30,7 @@ typedef struct GltfVertexRange {
     size_t accessor_indices[GLTF_ATTRIBUTE_COUNT]; // its key
     GltfAccessor accessors[GLTF_ATTRIBUTE_COUNT];  // without components where absent
     size_t first, end; // the elements in use, since many meshes may share one huge accessor
+    size_t primitive;  // the first that uses it, in the document
     size_t base;       // where the first goes in the merged mesh
 } GltfVertexRange;
 
@@ -44,6 +46,7 @@ typedef struct GltfPrimitive {
 typedef struct GltfMerger {
     Gltf *gltf;
     Json primitive_list;
+    GltfWeights weights;
     GltfPrimitive *primitives; // those that have triangles
     GltfVertexRange *ranges;
     size_t primitive_count, range_count;
@@ -79,20 +82,25 @@ static limn_result open_gltf_attributes(Gltf *gltf, const Json *attributes,
 }
 
 // Null if the load has failed.
-static GltfVertexRange *find_gltf_vertex_range(GltfMerger *merger, const Json *attributes) {
+static GltfVertexRange *find_gltf_vertex_range(GltfMerger *merger, const Json *primitive,
+                                               const Json *attributes) {
     Gltf *gltf = merger->gltf;
     GltfVertexRange *range = &merger->ranges[merger->range_count];
-    *range = (GltfVertexRange){.first = SIZE_MAX};
+    *range = (GltfVertexRange){.first = SIZE_MAX, .primitive = primitive->index};
     for (int a = 0; a < GLTF_ATTRIBUTE_COUNT; a++)
         range->accessor_indices[a] =
             lm_json_reference(attributes, gltf_attributes[a].name, &gltf->accessors).index;
+    // Tangents mean nothing without the normals that they were made for.
+    if (!lm_json_member(attributes, "NORMAL").value)
+        range->accessor_indices[GLTF_TANGENT] = SIZE_MAX;
 
     const char *key = (const char *)range->accessor_indices;
     uint32_t *index = lm_name_value(gltf->loader->context, &merger->range_keys,
                                     (Text){key, key + sizeof range->accessor_indices});
     if (!index) load_out_of_memory(gltf->loader);
     if (!index || gltf->loader->status != LIMN_OK) return NULL;
-    if (*index != LM_NO_INDEX) return &merger->ranges[*index];
+    // Each primitive has morph targets of its own.
+    if (*index != LM_NO_INDEX && merger->weights.count == 0) return &merger->ranges[*index];
     *index = (uint32_t)merger->range_count++;
     return open_gltf_attributes(gltf, attributes, range) == LIMN_OK ? range : NULL;
 }
@@ -110,7 +118,7 @@ static limn_result plan_gltf_primitive(GltfMerger *merger, const Json *json) {
         return gltf->loader->status;
     }
 
-    primitive.range = find_gltf_vertex_range(merger, &attributes);
+    primitive.range = find_gltf_vertex_range(merger, json, &attributes);
     if (!primitive.range) return gltf->loader->status;
     size_t count = primitive.range->accessors[GLTF_POSITION].count;
     Json indices = lm_json_reference(json, "indices", &gltf->accessors);
@@ -245,7 +253,11 @@ static const float *merge_gltf_attribute(const GltfMerger *merger, GltfAttribute
         if (accessor->components < stride)
             for (size_t k = 0; k < count * stride; k++)
                 out[k] = gltf_attributes[attribute].fallback;
-        if (accessor->components) lm_read_gltf_floats(accessor, range->first, count, out, stride);
+        if (!accessor->components) continue;
+        lm_read_gltf_floats(accessor, range->first, count, out, stride);
+        Json primitive = lm_json_item(&merger->primitive_list, range->primitive);
+        lm_morph_gltf_attribute(merger->gltf, &primitive, merger->weights,
+                                gltf_attributes[attribute].name, range->first, count, out, stride);
     }
     return values;
 }
@@ -269,16 +281,19 @@ static limn_result merge_gltf_primitives(GltfMerger *merger, limn_mesh *handle) 
     merger->desc.uvs = merge_gltf_attribute(merger, GLTF_UV);
     merger->desc.second_uvs = merge_gltf_attribute(merger, GLTF_SECOND_UV);
     merger->desc.colors = merge_gltf_attribute(merger, GLTF_COLOR);
+    merger->desc.tangents = merge_gltf_attribute(merger, GLTF_TANGENT);
     return lm_load_mesh(loader, &merger->desc, handle);
 }
 
-limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, limn_mesh *handle) {
+limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, const Json *node, limn_mesh *handle) {
     Loader *loader = gltf->loader;
-    GltfMesh *loaded = &gltf->loaded_meshes[mesh->index];
+    bool own_weights = lm_json_member(node, "weights").value != NULL;
+    GltfMesh unshared = {0}, *loaded = own_weights ? &unshared : &gltf->loaded_meshes[mesh->index];
     if (!loaded->tried) {
         size_t block_count = loader->block_count;
         GltfMerger merger = {.gltf = gltf,
                              .primitive_list = lm_json_member(mesh, "primitives"),
+                             .weights = lm_gltf_weights(own_weights ? node : mesh),
                              .desc.name = lm_gltf_name(mesh, "mesh")};
         merge_gltf_primitives(&merger, &loaded->handle);
         lm_free_names(loader->context, &merger.range_keys);

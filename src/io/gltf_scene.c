@@ -1,4 +1,4 @@
-// The node hierarchy, and the instances and cameras of the default scene.
+// The node hierarchy, and the instances, cameras and lights of the default scene.
 #include "io/gltf.h"
 
 #include "base/vector.h"
@@ -130,7 +130,7 @@ static limn_result add_gltf_instance(Gltf *gltf, const Json *node, const GltfNod
     Json mesh = lm_json_reference(node, "mesh", &gltf->meshes);
     if (!mesh.value) return gltf->loader->status;
     limn_mesh handle;
-    LM_TRY(lm_load_gltf_mesh(gltf, &mesh, &handle));
+    LM_TRY(lm_load_gltf_mesh(gltf, &mesh, node, &handle));
     if (!handle.generation) return LIMN_OK;
 
     Json extensions = lm_json_member(node, "extensions");
@@ -201,6 +201,7 @@ limn_result lm_load_gltf_scene(Gltf *gltf) {
         Json node = lm_json_item(&gltf->nodes, i);
         LM_TRY(add_gltf_instance(gltf, &node, nodes));
         LM_TRY(add_gltf_camera(gltf, &node, nodes[i].world));
+        LM_TRY(lm_load_gltf_light(gltf, &node, nodes[i].world));
     }
     return LIMN_OK;
 }

@@ -1,7 +1,7 @@
 // Turns an image file into a texture that is decoded later.
 #include "io/image.h"
 
-static const ImageReader *find_image_reader(const uint8_t *bytes, size_t size) {
+const ImageReader *lm_find_image_reader(const uint8_t *bytes, size_t size) {
     // TGA has no signature, so it comes last.
     const ImageReader *readers[] = {&lm_png_reader, &lm_jpeg_reader, &lm_bmp_reader, &lm_tga_reader,
                                     NULL};
@@ -10,19 +10,25 @@ static const ImageReader *find_image_reader(const uint8_t *bytes, size_t size) {
     return *reader;
 }
 
-const char *lm_describe_image(limn_texture_desc *desc, bool *has_alpha) {
-    const ImageReader *reader = find_image_reader(desc->encoded, desc->encoded_size);
-    if (!reader) return "not a PNG, JPEG, TGA or BMP image";
-
-    ImageHeader header;
-    if (!reader->read_header(desc->encoded, desc->encoded_size, &header) || !header.width ||
-        !header.height)
+const char *lm_image_header_fault(const ImageHeader *header, size_t size) {
+    if (!header->width || !header->height)
         return "the image's header is damaged, or of a kind that is not supported";
     _Static_assert(LIMN_MAX_IMAGE_SIZE == 16384, "the message states the limit");
-    if (header.width > LIMN_MAX_IMAGE_SIZE || header.height > LIMN_MAX_IMAGE_SIZE)
+    if (header->width > LIMN_MAX_IMAGE_SIZE || header->height > LIMN_MAX_IMAGE_SIZE)
         return "the image is more than 16384 pixels wide or high";
-    if (header.least_size > (double)desc->encoded_size)
+    if (header->least_size > (double)size)
         return "the file is too short for the size that the image claims";
+    return NULL;
+}
+
+const char *lm_describe_image(limn_texture_desc *desc, bool *has_alpha) {
+    const ImageReader *reader = lm_find_image_reader(desc->encoded, desc->encoded_size);
+    if (!reader) return "not a PNG, JPEG, TGA or BMP image";
+
+    ImageHeader header = {0};
+    if (!reader->read_header(desc->encoded, desc->encoded_size, &header)) header.width = 0;
+    const char *fault = lm_image_header_fault(&header, desc->encoded_size);
+    if (fault) return fault;
 
     desc->image = (limn_image){.width = (int)header.width, .height = (int)header.height};
     desc->decode = reader->decode;

@@ -12,6 +12,7 @@ static const ImageWriter image_writers[] = {
     {{"jpg", LIMN_FORMAT_RGBA8, .has_alpha = false}, "jpeg", lm_encode_jpeg},
     {{"ppm", LIMN_FORMAT_RGBA8, .has_alpha = false}, NULL, lm_encode_ppm},
     {{"pfm", LIMN_FORMAT_RGBA32F, .holds_depth = true}, NULL, lm_encode_pfm},
+    {{"exr", LIMN_FORMAT_RGBA32F, .has_alpha = true, .holds_depth = true}, NULL, lm_encode_exr},
 };
 
 static const ImageWriter *find_image_writer(const char *name_or_path) {
@@ -76,10 +77,11 @@ limn_result limn_save_image(limn_context *context, const char *path, const limn_
     const ImageWriter *writer = find_image_writer(format ? format : path);
     if (!writer)
         return lm_fail(context, LIMN_ERROR_UNSUPPORTED,
-                       "%s: unknown image format '%s'; limn writes png, jpg, ppm and pfm", path,
-                       format ? format : lm_file_extension(path).at);
+                       "%s: unknown image format '%s'; limn writes png, jpg, ppm, pfm and exr",
+                       path, format ? format : lm_file_extension(path).at);
     const char *fault = image_writing_fault(image, &writer->format);
     if (fault) return lm_fail(context, LIMN_ERROR_ARGUMENT, "%s: %s", path, fault);
+    if (writer->encode == lm_encode_exr) LM_TRY(lm_check_exr_library(context, path));
 
     FileData file = {0};
     limn_result result = writer->encode(context, image, &file)

@@ -10,7 +10,7 @@ typedef struct ModelFormat {
 } ModelFormat;
 
 static const ModelFormat model_formats[] = {
-    {"glb", lm_read_gltf, lm_looks_like_gltf},
+    {"glb", lm_read_gltf, lm_looks_like_glb},
     {"gltf", lm_read_gltf, lm_looks_like_gltf},
     {"obj", lm_read_obj, lm_looks_like_obj},
 };
@@ -44,9 +44,15 @@ static limn_result read_model(Loader *loader) {
     if (!format && !(format = detect_model_format(loader)))
         return lm_load_fail(loader, LIMN_ERROR_UNSUPPORTED, "unknown model format; limn reads %s",
                             model_format_names);
+    if (desc->format_found) *desc->format_found = format->name;
     LM_TRY(format->read(loader));
     if (!loader->has_instances) lm_load_warn(loader, "the model has no triangles");
     return loader->status;
+}
+
+static double mean_scale(const limn_transform *t) {
+    Vec3 axes[] = {transform_column(t, 0), transform_column(t, 1), transform_column(t, 2)};
+    return cbrt(fabs(cofactors_of(axes).determinant));
 }
 
 limn_result limn_load(limn_scene *scene, const char *path, const limn_load_desc *desc) {
@@ -57,6 +63,7 @@ limn_result limn_load(limn_scene *scene, const char *path, const limn_load_desc 
     Loader loader = {.scene = scene, .context = context, .path = path};
     if (desc) loader.desc = *desc;
     loader.desc.transform = lm_explicit_transform(loader.desc.transform);
+    loader.scale = mean_scale(&loader.desc.transform);
     loader.status = read_model(&loader);
     lm_finish_load(&loader);
     return loader.status;

@@ -84,6 +84,7 @@ typedef enum LoadedKind {
     LOADED_MATERIAL,
     LOADED_MESH,
     LOADED_INSTANCE,
+    LOADED_LIGHT,
     LOADED_CAMERA,
 } LoadedKind;
 
@@ -94,6 +95,7 @@ typedef struct LoadedObject {
         limn_material material;
         limn_mesh mesh;
         limn_instance instance;
+        limn_light light;
         limn_camera camera;
     };
 } LoadedObject;
@@ -104,6 +106,7 @@ static limn_result add_loaded_object(limn_scene *scene, LoadedObject *object, co
     case LOADED_MATERIAL: return limn_add_material(scene, desc, &object->material);
     case LOADED_MESH: return limn_add_mesh(scene, desc, &object->mesh);
     case LOADED_INSTANCE: return limn_add_instance(scene, desc, &object->instance);
+    case LOADED_LIGHT: return limn_add_light(scene, desc, &object->light);
     default: return limn_add_camera(scene, desc, &object->camera);
     }
 }
@@ -114,6 +117,7 @@ static void remove_loaded_object(limn_scene *scene, LoadedObject object) {
     case LOADED_MATERIAL: limn_remove_material(scene, object.material); break;
     case LOADED_MESH: limn_remove_mesh(scene, object.mesh); break;
     case LOADED_INSTANCE: limn_remove_instance(scene, object.instance); break;
+    case LOADED_LIGHT: limn_remove_light(scene, object.light); break;
     case LOADED_CAMERA: limn_remove_camera(scene, object.camera); break;
     }
 }
@@ -133,6 +137,11 @@ static LoadedObject load_object(Loader *loader, LoadedKind kind, const void *des
         lm_load_fail(loader, result == LIMN_ERROR_ARGUMENT ? LIMN_ERROR_FORMAT : result, "%s",
                      limn_error_message(loader->context));
     return object;
+}
+
+limn_result lm_load_texture(Loader *loader, const limn_texture_desc *desc, limn_texture *handle) {
+    *handle = load_object(loader, LOADED_TEXTURE, desc).texture;
+    return loader->status;
 }
 
 limn_result lm_load_material(Loader *loader, const limn_material_desc *desc,
@@ -155,6 +164,11 @@ limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh,
     return loader->status;
 }
 
+limn_result lm_load_light(Loader *loader, const limn_light_desc *desc) {
+    load_object(loader, LOADED_LIGHT, desc);
+    return loader->status;
+}
+
 limn_result lm_load_camera(Loader *loader, const limn_camera_desc *desc) {
     load_object(loader, LOADED_CAMERA, desc);
     return loader->status;
@@ -171,7 +185,7 @@ void lm_finish_load(Loader *loader) {
     lm_close_file(loader->context, &loader->file);
 }
 
-// ---- Textures and materials --------------------------------------------------------------------
+// ---- Textures ----------------------------------------------------------------------------------
 
 LoadedTexture lm_load_texture_bytes(Loader *loader, const char *name, const void *bytes,
                                     size_t size) {
@@ -182,7 +196,7 @@ LoadedTexture lm_load_texture_bytes(Loader *loader, const char *name, const void
         lm_load_warn(loader, "texture '%s': %s", name, fault);
         return (LoadedTexture){0};
     }
-    texture.handle = load_object(loader, LOADED_TEXTURE, &desc).texture;
+    lm_load_texture(loader, &desc, &texture.handle);
     return texture;
 }
 
@@ -223,20 +237,4 @@ LoadedTexture lm_load_texture_file(Loader *loader, const char *referrer, Text re
         lm_load_warn(loader, "texture '%s': %s", name, lm_missing_asset_cause(&loader->folders));
     *index = (uint32_t)loader->texture_count++;
     return loader->textures[*index] = texture;
-}
-
-void lm_approximate_blending(Loader *loader, limn_material_desc *material, bool alpha_varies) {
-    const float unnoticeable = 0.01f;
-    bool invisible = material->alpha <= unnoticeable;
-    bool solid = material->alpha >= 1 - unnoticeable && !alpha_varies;
-    material->alpha_mode = invisible || alpha_varies ? LIMN_ALPHA_MASK : LIMN_ALPHA_OPAQUE;
-    material->alpha = invisible ? 0 : 1;
-    material->alpha_cutoff = 0.5f;
-    if (invisible || solid || loader->warned_of_blending) return;
-
-    loader->warned_of_blending = true;
-    lm_load_warn(loader,
-                 "material '%s': blending is not supported, so translucent surfaces are drawn "
-                 "opaque or cut out",
-                 material->name);
 }

@@ -14,6 +14,7 @@ typedef struct Loader {
     limn_context *context;
     const char *path;
     limn_load_desc desc; // with an explicit transform
+    double scale;        // of lengths, by that transform
     FileData file;
     AssetFolders folders;
     // The first failure. Later ones keep its message, so a reader may check after several steps.
@@ -26,13 +27,14 @@ typedef struct Loader {
     NameTable texture_paths; // indices into `textures`
     LoadedTexture *textures;
     size_t texture_count, texture_capacity;
-    bool has_instances, warned_of_blending;
+    bool has_instances;
 } Loader;
 
 // The readers.
 limn_result lm_read_obj(Loader *loader);
 limn_result lm_read_gltf(Loader *loader);
 bool lm_looks_like_obj(const FileData *file);
+bool lm_looks_like_glb(const FileData *file);
 bool lm_looks_like_gltf(const FileData *file);
 
 // Frees what the loader holds and, after a failure, takes its objects out of the scene again.
@@ -66,11 +68,13 @@ int lm_read_asset(const Loader *loader, const char *path, FileData *file);
 
 // ---- Objects -----------------------------------------------------------------------------------
 
+limn_result lm_load_texture(Loader *loader, const limn_texture_desc *desc, limn_texture *handle);
 limn_result lm_load_material(Loader *loader, const limn_material_desc *desc, limn_material *handle);
 limn_result lm_load_mesh(Loader *loader, const limn_mesh_desc *desc, limn_mesh *handle);
 // `transform` places the mesh in the file; the load's own transform is applied on top.
 limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh,
                              limn_transform transform);
+limn_result lm_load_light(Loader *loader, const limn_light_desc *desc);
 limn_result lm_load_camera(Loader *loader, const limn_camera_desc *desc);
 
 // An image that cannot be used is a warning and a null handle, not a failure.
@@ -78,7 +82,3 @@ LoadedTexture lm_load_texture_bytes(Loader *loader, const char *name, const void
                                     size_t size);
 // Gives the same texture for every reference to one file. See lm_find_asset for `referrer`.
 LoadedTexture lm_load_texture_file(Loader *loader, const char *referrer, Text reference);
-
-// Makes the material a mask or opaque, whichever is nearer to blending it by its `alpha` and, if
-// `alpha_varies`, by a texture or vertex colours.
-void lm_approximate_blending(Loader *loader, limn_material_desc *material, bool alpha_varies);

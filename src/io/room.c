@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 #include "base/vector.h"
+#include "io/gloss.h"
 #include "limn/io.h"
 
 // ---- Shapes ------------------------------------------------------------------------------------
@@ -32,16 +33,10 @@ static void room_cube(int patch, double u, double v, Vec3 *position, Vec3 *norma
     *position = vec3_add_scaled(*position, axes[(patch + 2) % 3], v - 0.5);
 }
 
-// The cube blown up to a ball of diameter 1, which unlike a globe has no slivers at its poles.
-static void room_ball(int patch, double u, double v, Vec3 *position, Vec3 *normal) {
-    room_cube(patch, u, v, position, normal);
-    *normal = vec3_normalize(*position);
-    *position = vec3_scale(*normal, 0.5);
-}
-
-// The ball's corners without its normals, so that the triangles are flat.
+// The cube blown up to a diameter of 1. It has no normals, so that its triangles are flat.
 static void room_gem(int patch, double u, double v, Vec3 *position, Vec3 *normal) {
-    room_ball(patch, u, v, position, normal);
+    room_cube(patch, u, v, position, normal);
+    *position = vec3_scale(vec3_normalize(*position), 0.5);
     *normal = (Vec3){0, 0, 0};
 }
 
@@ -66,13 +61,15 @@ enum { ROOM_SQUARE, ROOM_CUBE, ROOM_BALL, ROOM_GEM, ROOM_KNOT, ROOM_SHAPE_COUNT 
 
 typedef struct RoomShape {
     const char *name;
-    RoomSurface *surface;
+    RoomSurface *surface; // null for the exact sphere, whose radius is 1
     uint32_t patches, columns, rows;
 } RoomShape;
 
 static const RoomShape room_shapes[ROOM_SHAPE_COUNT] = {
-    [ROOM_SQUARE] = {"square", room_square, 1, 1, 1}, [ROOM_CUBE] = {"cube", room_cube, 6, 1, 1},
-    [ROOM_BALL] = {"ball", room_ball, 6, 24, 24},     [ROOM_GEM] = {"gem", room_gem, 6, 2, 2},
+    [ROOM_SQUARE] = {"square", room_square, 1, 1, 1},
+    [ROOM_CUBE] = {"cube", room_cube, 6, 1, 1},
+    [ROOM_BALL] = {.name = "ball"},
+    [ROOM_GEM] = {"gem", room_gem, 6, 2, 2},
     [ROOM_KNOT] = {"knot", room_knot, 1, 256, 24},
 };
 
@@ -101,6 +98,9 @@ static void room_tessellate(const RoomShape *shape, RoomVertex *vertices, uint32
 }
 
 static limn_result room_add_mesh(limn_scene *scene, const RoomShape *shape, limn_mesh *mesh) {
+    if (!shape->surface)
+        return limn_add_mesh(scene, &(limn_mesh_desc){.name = shape->name, .sphere = true}, mesh);
+
     limn_context *context = limn_scene_context(scene);
     size_t vertex_count = (size_t)shape->patches * (shape->columns + 1) * (shape->rows + 1);
     size_t triangle_count = (size_t)shape->patches * shape->columns * shape->rows * 2;
@@ -205,15 +205,18 @@ enum {
     ROOM_SLATE,
     ROOM_GOLD,
     ROOM_BLUE,
-    ROOM_PEARL,
+    ROOM_MIRROR,
+    ROOM_GLASS,
     ROOM_RUBY,
     ROOM_FINISH_COUNT
 };
 
 typedef struct RoomFinish {
     const char *name;
-    limn_color color, specular;
-    float shininess, emission;
+    enum { ROOM_MATTE, ROOM_VARNISHED, ROOM_METAL, ROOM_CLEAR } kind;
+    limn_color color;
+    float roughness;
+    limn_color emission;
     RoomPainter *paint;
     float repeats[2];
 } RoomFinish;
@@ -227,20 +230,22 @@ typedef struct RoomObject {
 
 // clang-format off
 static const RoomFinish room_finishes[ROOM_FINISH_COUNT] = {
-    [ROOM_PLASTER] = {"plaster", .color = {0.76f, 0.74f, 0.70f}},
-    [ROOM_RED]     = {"red",     .color = {0.62f, 0.10f, 0.07f}},
-    [ROOM_GREEN]   = {"green",   .color = {0.10f, 0.38f, 0.22f}},
-    [ROOM_OAK]     = {"oak",     {1, 1, 1},             {0.15f, 0.15f, 0.15f}, 40,
+    [ROOM_PLASTER] = {"plaster", ROOM_MATTE,     .color = {0.76f, 0.74f, 0.70f}},
+    [ROOM_RED]     = {"red",     ROOM_MATTE,     .color = {0.62f, 0.10f, 0.07f}},
+    [ROOM_GREEN]   = {"green",   ROOM_MATTE,     .color = {0.10f, 0.38f, 0.22f}},
+    [ROOM_LACQUER] = {"lacquer", ROOM_MATTE,     .color = {0.85f, 0.85f, 0.84f}},
+    [ROOM_EBONY]   = {"ebony",   ROOM_MATTE,     .color = {0.03f, 0.025f, 0.02f}},
+    [ROOM_LAMP]    = {"lamp",    ROOM_MATTE,     .emission = {5.9f, 6.2f, 6.9f}},
+    [ROOM_CANVAS]  = {"canvas",  ROOM_MATTE,     {0.9f, 0.9f, 0.9f},
+                      .paint = room_paint_landscape, .repeats = {1, 1}},
+    [ROOM_OAK]     = {"oak",     ROOM_VARNISHED, {1, 1, 1},             .roughness = 0.35f,
                       .paint = room_paint_planks, .repeats = {2, 2.5f}},
-    [ROOM_LACQUER] = {"lacquer", .color = {0.85f, 0.85f, 0.84f}},
-    [ROOM_EBONY]   = {"ebony",   .color = {0.03f, 0.025f, 0.02f}},
-    [ROOM_CANVAS]  = {"canvas",  {0.9f, 0.9f, 0.9f}, .paint = room_paint_landscape, .repeats = {1, 1}},
-    [ROOM_LAMP]    = {"lamp",    .emission = 12},
-    [ROOM_SLATE]   = {"slate",   {0.07f, 0.08f, 0.10f}, {0.10f, 0.10f, 0.10f}, .shininess = 12},
-    [ROOM_GOLD]    = {"gold",    {0.72f, 0.40f, 0.07f}, {0.90f, 0.72f, 0.40f}, .shininess = 50},
-    [ROOM_BLUE]    = {"blue",    {0.03f, 0.17f, 0.58f}, {0.80f, 0.80f, 0.80f}, .shininess = 160},
-    [ROOM_PEARL]   = {"pearl",   {0.80f, 0.78f, 0.74f}, {0.60f, 0.60f, 0.60f}, .shininess = 200},
-    [ROOM_RUBY]    = {"ruby",    {0.70f, 0.05f, 0.09f}, {0.50f, 0.50f, 0.50f}, .shininess = 24},
+    [ROOM_SLATE]   = {"slate",   ROOM_VARNISHED, {0.07f, 0.08f, 0.10f}, .roughness = 0.5f},
+    [ROOM_BLUE]    = {"blue",    ROOM_VARNISHED, {0.03f, 0.17f, 0.58f}, .roughness = 0.1f},
+    [ROOM_GOLD]    = {"gold",    ROOM_METAL,     {1.00f, 0.68f, 0.22f}, .roughness = 0.3f},
+    [ROOM_MIRROR]  = {"mirror",  ROOM_METAL,     {0.82f, 0.86f, 0.92f}, .roughness = 0},
+    [ROOM_GLASS]   = {"glass",   ROOM_CLEAR,     .color = {0.90f, 1.00f, 0.98f}},
+    [ROOM_RUBY]    = {"ruby",    ROOM_VARNISHED, {0.70f, 0.04f, 0.08f}, .roughness = 0.15f},
 };
 
 // The walls are single-sided, so from outside the room is seen like a doll's house.
@@ -250,11 +255,16 @@ static const RoomObject room_objects[] = {
     {"back wall",      ROOM_SQUARE, ROOM_PLASTER, {0, 1.5, -2},          {3.6, 3, 1},         0, 0},
     {"left wall",      ROOM_SQUARE, ROOM_RED,     {-1.8, 1.5, 1},        {6, 3, 1},           90, 0},
     {"right wall",     ROOM_SQUARE, ROOM_GREEN,   {1.8, 1.5, 1},         {6, 3, 1},           -90, 0},
+    {"left of door",   ROOM_SQUARE, ROOM_PLASTER, {-1.15, 1.5, 4},       {1.3, 3, 1},         180, 0},
+    {"right of door",  ROOM_SQUARE, ROOM_PLASTER, {1.15, 1.5, 4},        {1.3, 3, 1},         180, 0},
+    {"above door",     ROOM_SQUARE, ROOM_PLASTER, {0, 2.55, 4},          {1, 0.9, 1},         180, 0},
     {"back skirting",  ROOM_CUBE,   ROOM_LACQUER, {0, 0.06, -1.99},      {3.56, 0.12, 0.02},  0, 0},
     {"left skirting",  ROOM_CUBE,   ROOM_LACQUER, {-1.79, 0.06, 1},      {0.02, 0.12, 6},     0, 0},
     {"right skirting", ROOM_CUBE,   ROOM_LACQUER, {1.79, 0.06, 1},       {0.02, 0.12, 6},     0, 0},
-    {"lamp",           ROOM_SQUARE, ROOM_LAMP,    {0, 2.98, -0.3},       {1.1, 1.1, 1},       0, 90},
-    {"lamp rim",       ROOM_SQUARE, ROOM_EBONY,   {0, 2.985, -0.3},      {1.18, 1.18, 1},     0, 90},
+    {"lamp",           ROOM_SQUARE, ROOM_LAMP,    {0, 2.98, -0.3},       {1.4, 1.4, 1},       0, 90},
+    {"lamp rim",       ROOM_SQUARE, ROOM_EBONY,   {0, 2.985, -0.3},      {1.48, 1.48, 1},     0, 90},
+    {"front lamp",     ROOM_SQUARE, ROOM_LAMP,    {0, 2.98, 2.2},        {1.4, 1.4, 1},       0, 90},
+    {"front lamp rim", ROOM_SQUARE, ROOM_EBONY,   {0, 2.985, 2.2},       {1.48, 1.48, 1},     0, 90},
     {"frame",          ROOM_CUBE,   ROOM_EBONY,   {0.5, 1.9, -1.98},     {1.68, 1.14, 0.04},  0, 0},
     {"mount",          ROOM_SQUARE, ROOM_LACQUER, {0.5, 1.9, -1.958},    {1.62, 1.08, 1},     0, 0},
     {"painting",       ROOM_SQUARE, ROOM_CANVAS,  {0.5, 1.9, -1.956},    {1.44, 0.9, 1},      0, 0},
@@ -262,11 +272,13 @@ static const RoomObject room_objects[] = {
     {"plinth foot",    ROOM_CUBE,   ROOM_EBONY,   {-0.85, 0.02, -0.6},   {0.62, 0.04, 0.62},  30, 0},
     {"knot",           ROOM_KNOT,   ROOM_GOLD,    {-0.85, 1.246, -0.6},  {0.85, 0.85, 0.85},  20, 0},
     {"stand",          ROOM_CUBE,   ROOM_SLATE,   {0.65, 0.04, -0.3},    {1.4, 0.08, 1.4},    -14, 0},
-    {"large ball",     ROOM_BALL,   ROOM_BLUE,    {0.8, 0.56, -0.5},     {0.96, 0.96, 0.96},  0, 0},
-    {"small ball",     ROOM_BALL,   ROOM_PEARL,   {0.3, 0.28, 0.05},     {0.4, 0.4, 0.4},     0, 0},
-    {"gem",            ROOM_GEM,    ROOM_RUBY,    {-0.5, 0.194, 0.55},   {0.42, 0.42, 0.42},  20, 22.5},
+    {"mirror ball",    ROOM_BALL,   ROOM_MIRROR,  {0.8, 0.56, -0.5},     {0.48, 0.48, 0.48},  0, 0},
+    {"blue ball",      ROOM_BALL,   ROOM_BLUE,    {1.08, 0.23, 0.2},     {0.15, 0.15, 0.15},  0, 0},
+    {"glass ball",     ROOM_BALL,   ROOM_GLASS,   {-0.16, 0.331, 0.62},  {0.33, 0.33, 0.33},  0, 0},
+    {"gem",            ROOM_GEM,    ROOM_RUBY,    {-1.0, 0.157, 0.55},   {0.34, 0.34, 0.34},  20, 22.5},
 };
 
+// They stand in for the panels and their bounced light in the rasterizer.
 static const limn_light_desc room_lights[] = {
     {"key",  .intensity = {5.4f, 5.0f, 4.3f},    .position = {0, 2.05, -0.35}},
     {"fill", .intensity = {11.0f, 11.4f, 12.4f}, .position = {0.1, 1.6, 2.6}},
@@ -284,15 +296,28 @@ typedef struct RoomHandles {
     limn_light lights[LM_COUNT(room_lights)];
 } RoomHandles;
 
-static limn_result room_add_finish(limn_scene *scene, size_t index, RoomHandles *room) {
-    const RoomFinish *finish = &room_finishes[index];
-    limn_material_desc desc = limn_default_material();
+static limn_material_desc room_material(const RoomFinish *finish, limn_mode mode) {
+    limn_material_desc desc =
+        finish->kind == ROOM_CLEAR ? limn_glass_material(1.5f) : limn_default_material();
     desc.name = finish->name;
     desc.base_color = finish->color;
-    desc.specular = finish->specular;
-    desc.emission = (limn_color){finish->emission, finish->emission, finish->emission};
+    desc.roughness = finish->roughness;
+    desc.specular = finish->kind != ROOM_MATTE;
+    desc.metallic = finish->kind == ROOM_METAL;
+    desc.emission = finish->emission;
     desc.two_sided = false;
-    if (finish->shininess > 0) desc.shininess = finish->shininess;
+    lm_derive_highlight(&desc);
+    // Blinn-Phong shows metal and glass as paint, and so bright a paint would hide their
+    // highlights.
+    if (mode == LIMN_MODE_RASTER && finish->kind >= ROOM_METAL)
+        desc.base_color = color_times(desc.base_color, 0.5f);
+    return desc;
+}
+
+static limn_result room_add_finish(limn_scene *scene, limn_mode mode, size_t index,
+                                   RoomHandles *room) {
+    const RoomFinish *finish = &room_finishes[index];
+    limn_material_desc desc = room_material(finish, mode);
     if (finish->paint) {
         LM_TRY(room_add_texture(scene, finish->name, finish->paint, &room->textures[index]));
         limn_wrap wrap = finish->repeats[0] > 1 ? LIMN_WRAP_REPEAT : LIMN_WRAP_CLAMP;
@@ -320,13 +345,13 @@ static limn_result room_add_object(limn_scene *scene, const RoomObject *object,
     return limn_add_instance(scene, &desc, NULL);
 }
 
-static limn_result room_furnish(limn_scene *scene, RoomHandles *room) {
+static limn_result room_furnish(limn_scene *scene, limn_mode mode, RoomHandles *room) {
     for (size_t i = 0; i < ROOM_SHAPE_COUNT; i++)
         LM_TRY(room_add_mesh(scene, &room_shapes[i], &room->meshes[i]));
-    for (size_t i = 0; i < ROOM_FINISH_COUNT; i++) LM_TRY(room_add_finish(scene, i, room));
+    for (size_t i = 0; i < ROOM_FINISH_COUNT; i++) LM_TRY(room_add_finish(scene, mode, i, room));
     for (size_t i = 0; i < LM_COUNT(room_objects); i++)
         LM_TRY(room_add_object(scene, &room_objects[i], room));
-    for (size_t i = 0; i < LM_COUNT(room_lights); i++)
+    for (size_t i = 0; mode == LIMN_MODE_RASTER && i < LM_COUNT(room_lights); i++)
         LM_TRY(limn_add_light(scene, &room_lights[i], &room->lights[i]));
     return limn_add_camera(scene, &room_camera, NULL);
 }
@@ -343,10 +368,12 @@ static void room_clear(limn_scene *scene, const RoomHandles *room) {
         if (room->lights[i].generation) limn_remove_light(scene, room->lights[i]);
 }
 
-limn_result limn_load_room(limn_scene *scene) {
+limn_result limn_load_room(limn_scene *scene, limn_mode mode) {
     if (!scene) return LIMN_ERROR_ARGUMENT;
+    if ((unsigned)mode > LIMN_MODE_PATH)
+        return lm_fail(limn_scene_context(scene), LIMN_ERROR_ARGUMENT, "room: unknown mode");
     RoomHandles room = {0};
-    limn_result result = room_furnish(scene, &room);
+    limn_result result = room_furnish(scene, mode, &room);
     if (result != LIMN_OK) room_clear(scene, &room);
     return result;
 }

@@ -24,9 +24,12 @@ static void write_models(void) {
         "'images':[{'uri':'%%61.png'}],'textures':[{'source':0}],"
         "'materials':[{'pbrMetallicRoughness':{'baseColorTexture':{'index':0}}}],"
         "'meshes':[{'primitives':[{'attributes':{'POSITION':0},'indices':1,'material':0},"
-        "{'attributes':{'POSITION':0,'COLOR_0':0},'mode':5}]}],"
+        "{'attributes':{'POSITION':0,'COLOR_0':0},'mode':5,'targets':[{'POSITION':0}]}],'weights':["
+        "1]}],"
+        "'extensions':{'KHR_lights_punctual':{'lights':[{'type':'spot','range':2}]}},"
         "'cameras':[{'type':'perspective','perspective':{'yfov':1,'znear':1}}],"
-        "'nodes':[{'mesh':0,'children':[1]},{'mesh':0,'camera':0}]}");
+        "'nodes':[{'mesh':0,'children':[1],'extensions':{'KHR_lights_punctual':{'light':0}}},"
+        "{'mesh':0,'camera':0}]}");
 }
 
 static limn_result try_load(const char *path, long allocations) {
@@ -39,7 +42,8 @@ static limn_result try_load(const char *path, long allocations) {
     if (result == LIMN_OK) return result;
     assert_error_says(path);
     limn_scene_info info = scene_info();
-    assert_int_equal(info.textures + info.materials + info.meshes + info.instances + info.cameras,
+    assert_int_equal(info.textures + info.materials + info.meshes + info.instances + info.lights +
+                         info.cameras,
                      0);
     return result;
 }

@@ -135,7 +135,8 @@ void assert_load_fails(const char *path, limn_result expected, const char *messa
     assert_error_says(path);
     assert_int_equal(result, expected);
     limn_scene_info info = scene_info();
-    assert_int_equal(info.textures + info.materials + info.meshes + info.instances + info.cameras,
+    assert_int_equal(info.textures + info.materials + info.meshes + info.instances + info.lights +
+                         info.cameras,
                      0);
 }
 

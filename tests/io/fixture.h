@@ -26,7 +26,8 @@ int tear_down(void **state);
 
 int run_obj_tests(void), run_mtl_tests(void), run_polygon_tests(void), run_gltf_tests(void);
 int run_asset_tests(void), run_image_tests(void), run_output_tests(void), run_damage_tests(void);
-int run_text_tests(void), run_real_file_tests(void);
+int run_text_tests(void), run_real_file_tests(void), run_environment_tests(void);
+int run_denoise_tests(void);
 
 // ---- Files; folders on the way are made ---------------------------------------------------------
 

@@ -110,6 +110,26 @@ TEST(primitives_merge_into_one_mesh) {
     assert_false(material_of(NULL, 0).two_sided);
 }
 
+TEST(tangents_need_normals) {
+    load_gltf(MESH("{'attributes':{'POSITION':2,'NORMAL':3,'TANGENT':4}}"));
+    assert_near(mesh_of(NULL).tangents[1], 0.2);
+    load_gltf(MESH("{'attributes':{'POSITION':2,'TANGENT':4}}"));
+    assert_null(mesh_of(NULL).tangents);
+}
+
+TEST(morph_targets_take_the_weights_of_the_node_or_the_mesh) {
+    load_gltf(
+        "'nodes':[{'mesh':0,'weights':[0,-1]},{'mesh':0}], 'meshes':[{'weights':[0.5,2],"
+        "'primitives':[{'attributes':{'POSITION':2},'targets':[{'POSITION':2},{'POSITION':0}]},"
+        "{'attributes':{'POSITION':2},'targets':[{},{}]}]}]");
+    assert_vec3(corner_of("node0", 1).position, 6, 0, 0);
+    assert_vec3(corner_of("node1", 1).position, 7 + 3.5 + 2, 0, 0);
+    assert_vec3(corner_of("node1", 4).position, 7, 0, 0);
+    write_gltf("'meshes':[{'weights':[1],'primitives':[{'attributes':{'POSITION':0},'indices':1,"
+               "'targets':[{'POSITION':2}]}]}]");
+    assert_load_fails("model.gltf", LIMN_ERROR_FORMAT, "accessors[2]: a morph target has fewer");
+}
+
 // ---- Scenes ------------------------------------------------------------------------------------
 
 TEST(nodes_compose_in_double_precision) {
@@ -169,6 +189,37 @@ TEST(cameras_follow_their_nodes) {
     assert_warned("cameras[2]");
 }
 
+static limn_light_desc light_named(const char *name) {
+    limn_light_desc desc;
+    assert_int_equal(limn_get_light(scene, limn_find_light(scene, name), &desc), LIMN_OK);
+    return desc;
+}
+
+#define LIGHT(index) "'extensions':{'KHR_lights_punctual':{'light':" #index "}}"
+
+TEST(lights_shine_along_their_nodes) {
+    load_gltf("'extensions':{'KHR_lights_punctual':{'lights':[{'type':'directional'},"
+              "{'type':'point','color':[1,0.5,0],'intensity':40,'range':7},"
+              "{'type':'spot','spot':{'innerConeAngle':0.5}},{'type':'area'}]}},"
+              "'nodes':[{" LIGHT(0) "},{'name':'bulb','translation':[1,2,3],'scale':[5,5,5]," LIGHT(
+                  1) "},"
+                     "{'rotation':[0,1,0,1]," LIGHT(2) "},{'mesh':0," LIGHT(3) "}]");
+    assert_vec3(light_named("light0").direction, 0, 0, 1);
+    limn_light_desc bulb = light_named("bulb"), spot = light_named("light2");
+    assert_vec3(bulb.position, 1, 2, 3);
+    assert_rgb(bulb.intensity, 40, 20, 0);
+    assert_near(bulb.range, 7);
+    assert_vec3(spot.direction, -1, 0, 0);
+    assert_near(spot.inner_angle, 28.647890);
+    assert_near(spot.outer_angle, 45);
+    assert_warned("lights[3]: its type");
+
+    clear_scene();
+    limn_load_desc doubled = {.transform = limn_scaling((Vec3){2, 2, 2})};
+    assert_int_equal(limn_load(scene, "model.gltf", &doubled), LIMN_OK);
+    assert_rgb(light_named("bulb").intensity, 160, 80, 0);
+}
+
 // ---- Materials ---------------------------------------------------------------------------------
 
 TEST(maps_take_their_sampler_and_transform) {
@@ -196,48 +247,110 @@ TEST(maps_take_their_sampler_and_transform) {
 
 #define LEAF_MAP "'pbrMetallicRoughness':{'baseColorTexture':{'index':0}}"
 #define ALPHA(value) "'pbrMetallicRoughness':{'baseColorFactor':[1,1,1," #value "]}"
+#define EXTENSION(name, members) "'extensions':{'KHR_materials_" name "':{" members "}}"
 
-TEST(alpha_modes_are_opaque_or_a_mask) {
-    const struct {
-        const char *properties;
-        limn_alpha_mode mode;
-        int warnings;
-    } cases[] = {
-        {LEAF_MAP, LIMN_ALPHA_OPAQUE, 0},
-        {"'alphaMode':'BLEND'", LIMN_ALPHA_OPAQUE, 0},
-        {"'alphaMode':'BLEND'," ALPHA(0.3), LIMN_ALPHA_OPAQUE, 1},
-        {"'alphaMode':'BLEND'," ALPHA(0), LIMN_ALPHA_MASK, 0},
-        {"'alphaMode':'BLEND'," LEAF_MAP "},{'alphaMode':'BLEND'," LEAF_MAP, LIMN_ALPHA_MASK, 1},
-    };
-    for (size_t i = 0; i < LM_COUNT(cases); i++) {
-        assert_int_equal(load_material(cases[i].properties).alpha_mode, cases[i].mode);
-        assert_int_equal(warning_count, cases[i].warnings);
-    }
+TEST(alpha_modes_are_kept) {
+    assert_int_equal(load_material(LEAF_MAP).alpha_mode, LIMN_ALPHA_OPAQUE);
+    limn_material_desc blend = load_material("'alphaMode':'BLEND'," ALPHA(0.3));
+    assert_int_equal(blend.alpha_mode, LIMN_ALPHA_BLEND);
+    assert_near(blend.alpha, 0.3);
+    assert_int_equal(warning_count, 0);
     limn_material_desc mask = load_material("'alphaMode':'MASK','alphaCutoff':0.25," ALPHA(0.75));
     assert_near(mask.alpha_cutoff, 0.25);
     assert_near(mask.alpha, 0.75);
-    load_gltf("'materials':[{'alphaMode':'BLEND'}]," MESH(
-        "{'attributes':{'POSITION':2,'COLOR_0':4},'material':0}"));
-    assert_int_equal(material_of(NULL, 0).alpha_mode, LIMN_ALPHA_MASK);
+}
+
+static void assert_reads_leaf(limn_map map, limn_channel channel) {
+    assert_int_equal(first_texel(map), 0x10203040);
+    assert_int_equal(map.channel, channel);
+}
+
+TEST(metallic_roughness_gives_both_shading_models) {
+    limn_material_desc plain = load_material("");
+    assert_true(plain.metallic == 1 && plain.roughness == 1 && plain.ior == 1.5 && !plain.solid);
+    assert_rgb(plain.highlight, 0, 0, 0);
+    limn_material_desc gold = load_material(
+        "'pbrMetallicRoughness':{'baseColorFactor':[1,0.5,0,1],'roughnessFactor':0.5}");
+    assert_rgb(gold.highlight, 0.75, 0.375, 0);
+    assert_near(gold.shininess, 30);
+
+    limn_material_desc mapped = load_material(
+        "'normalTexture':{'index':0,'scale':-2},"
+        "'pbrMetallicRoughness':{'metallicFactor':0.25,'metallicRoughnessTexture':{'index':0}}");
+    assert_reads_leaf(mapped.metallic_map, LIMN_CHANNEL_BLUE);
+    assert_reads_leaf(mapped.roughness_map, LIMN_CHANNEL_GREEN);
+    assert_reads_leaf(mapped.normal_map, LIMN_CHANNEL_RED);
+    assert_true(mapped.metallic == 0.25 && mapped.normal_scale == -2);
+    assert_near(mapped.shininess, limn_default_material().shininess);
+}
+
+TEST(layers_take_their_factors_and_channels) {
+    limn_material_desc m = load_material(
+        "'extensions':{'KHR_materials_ior':{'ior':2},"
+        "'KHR_materials_specular':{'specularFactor':0.5,'specularTexture':{'index':0},"
+        "'specularColorFactor':[3,2,1],'specularColorTexture':{'index':0}},"
+        "'KHR_materials_clearcoat':{'clearcoatFactor':0.75,'clearcoatTexture':{'index':0},"
+        "'clearcoatRoughnessFactor':0.25,'clearcoatRoughnessTexture':{'index':0},"
+        "'clearcoatNormalTexture':{'index':0,'scale':3}},"
+        "'KHR_materials_sheen':{'sheenColorFactor':[1,0.5,0],'sheenColorTexture':{'index':0},"
+        "'sheenRoughnessFactor':0.125,'sheenRoughnessTexture':{'index':0}}}");
+    assert_true(m.ior == 2 && m.specular == 0.5 && m.clearcoat == 0.75);
+    assert_true(m.clearcoat_roughness == 0.25 && m.clearcoat_normal_scale == 3);
+    assert_near(m.sheen_roughness, 0.125);
+    assert_rgb(m.specular_color, 3, 2, 1);
+    assert_rgb(m.sheen_color, 1, 0.5, 0);
+    assert_reads_leaf(m.specular_map, LIMN_CHANNEL_ALPHA);
+    assert_reads_leaf(m.specular_color_map, LIMN_CHANNEL_RED);
+    assert_reads_leaf(m.clearcoat_map, LIMN_CHANNEL_RED);
+    assert_reads_leaf(m.clearcoat_roughness_map, LIMN_CHANNEL_GREEN);
+    assert_reads_leaf(m.clearcoat_normal_map, LIMN_CHANNEL_RED);
+    assert_reads_leaf(m.sheen_color_map, LIMN_CHANNEL_RED);
+    assert_reads_leaf(m.sheen_roughness_map, LIMN_CHANNEL_ALPHA);
+}
+
+TEST(thickness_makes_a_solid_that_absorbs) {
+    limn_material_desc sheet = load_material(
+        EXTENSION("transmission", "'transmissionFactor':0.5,'transmissionTexture':{'index':0}"));
+    assert_true(sheet.transmission == 0.5 && !sheet.solid);
+    assert_reads_leaf(sheet.transmission_map, LIMN_CHANNEL_RED);
+    limn_material_desc solid = load_material(EXTENSION(
+        "volume", "'thicknessFactor':0.1,'attenuationDistance':2,'attenuationColor':[1,0.5,0.25]"));
+    assert_true(solid.solid && solid.two_sided);
+    assert_rgb(solid.absorption, 0, log(2) / 2, log(2));
+    assert_rgb(load_material(EXTENSION("volume", "'thicknessFactor':1,'attenuationColor':[0,0,0]"))
+                   .absorption,
+               0, 0, 0);
+}
+
+TEST(factors_out_of_range_are_clamped) {
+    limn_material_desc m =
+        load_material("'emissiveFactor':[1e300,-1,0], 'normalTexture':{'index':0,'scale':1e300},"
+                      "'pbrMetallicRoughness':{'baseColorFactor':[2,-1,0,9],'metallicFactor':-1,"
+                      "'roughnessFactor':1.01}, 'extensions':{'KHR_materials_ior':{'ior':0.5},"
+                      "'KHR_materials_volume':{'thicknessFactor':1,'attenuationDistance':1e-300,"
+                      "'attenuationColor':[0,2,1]}}");
+    assert_rgb(m.base_color, 1, 0, 0);
+    assert_true(m.alpha == 1 && m.metallic == 0 && m.roughness == 1 && m.ior == 1);
+    assert_true(load_material(EXTENSION("ior", "'ior':0")).ior > 100);
 }
 
 TEST(other_shading_models_are_converted) {
-    assert_int_equal(load_material("'extensions':{'KHR_materials_unlit':{}}").shader,
-                     LIMN_SHADER_TEXTURE);
-    limn_material_desc glossy =
-        load_material("'extensions':{'KHR_materials_pbrSpecularGlossiness':{'glossinessFactor':0.5,"
-                      "'diffuseFactor':[0.1,0.2,0.3,1],'diffuseTexture':{'index':0}}}");
+    assert_int_equal(load_material(EXTENSION("unlit", "")).shader, LIMN_SHADER_TEXTURE);
+    limn_material_desc glossy = load_material(EXTENSION(
+        "pbrSpecularGlossiness", "'glossinessFactor':0.75,'specularFactor':[0.2,0.1,0],"
+                                 "'diffuseFactor':[0.1,0.2,0.3,1],'diffuseTexture':{'index':0}"));
     assert_rgb(glossy.base_color, 0.1, 0.2, 0.3);
-    assert_int_equal(first_texel(glossy.base_color_map), 0x10203040);
-    assert_near(glossy.shininess, 30);
+    assert_reads_leaf(glossy.base_color_map, LIMN_CHANNEL_RED);
+    assert_rgb(glossy.specular_color, 5, 2.5, 0);
+    assert_true(glossy.metallic == 0 && glossy.roughness == 0.25);
 
-    assert_rgb(load_material("").specular, 0, 0, 0);
-    limn_material_desc gold = load_material(
-        "'pbrMetallicRoughness':{'baseColorFactor':[1,0.5,0,1],'roughnessFactor':0.5}");
-    assert_rgb(gold.specular, 0.75, 0.375, 0);
-    assert_near(
-        load_material("'pbrMetallicRoughness':{'metallicRoughnessTexture':{'index':0}}").shininess,
-        limn_default_material().shininess);
+    limn_material_desc metal = load_material(
+        EXTENSION("pbrSpecularGlossiness",
+                  "'diffuseFactor':[0,0,0,1],'specularGlossinessTexture':{'index':0}"));
+    assert_true(metal.metallic == 1 && metal.roughness == 1);
+    assert_reads_leaf(metal.base_color_map, LIMN_CHANNEL_RED);
+    assert_int_equal(first_texel(metal.roughness_map), 0x102030bf);
+    assert_int_equal(metal.roughness_map.channel, LIMN_CHANNEL_ALPHA);
 }
 
 // ---- Containers and errors ---------------------------------------------------------------------
@@ -355,11 +468,18 @@ int run_gltf_tests(void) {
         CASE(a_deep_hierarchy_needs_no_stack),
         CASE(cameras_follow_their_nodes),
         CASE(maps_take_their_sampler_and_transform),
-        CASE(alpha_modes_are_opaque_or_a_mask),
+        CASE(alpha_modes_are_kept),
+        CASE(metallic_roughness_gives_both_shading_models),
+        CASE(layers_take_their_factors_and_channels),
+        CASE(thickness_makes_a_solid_that_absorbs),
+        CASE(factors_out_of_range_are_clamped),
         CASE(other_shading_models_are_converted),
         CASE(uris_may_be_escaped_literal_or_data),
         CASE(glb_holds_buffer_and_image),
         CASE(gltf_errors_name_the_place_and_the_cause),
+        CASE(tangents_need_normals),
+        CASE(morph_targets_take_the_weights_of_the_node_or_the_mesh),
+        CASE(lights_shine_along_their_nodes),
     };
     return cmocka_run_group_tests_name("gltf", tests, NULL, NULL);
 }

@@ -15,7 +15,7 @@ static limn_material_desc load_material(const char *statements) {
 TEST(colours_and_highlight_are_read) {
     limn_material_desc material = load_material("kd .1 .2 .3 # blue\r\nKS 0.5\nNs 64\nKe 17 12 4");
     assert_rgb(material.base_color, 0.1, 0.2, 0.3);
-    assert_rgb(material.specular, 0.5, 0.5, 0.5);
+    assert_rgb(material.highlight, 0.5, 0.5, 0.5);
     assert_near(material.shininess, 64);
     assert_rgb(material.emission, 17, 12, 4);
     assert_true(material.two_sided);
@@ -23,8 +23,8 @@ TEST(colours_and_highlight_are_read) {
 
     material = load_material("Kd 0 0 0\nKs 0 0 0\nNs 0");
     assert_rgb(material.base_color, 0, 0, 0);
-    assert_rgb(material.specular, 0, 0, 0);
-    assert_rgb(load_material("Ks 1 1 1\nillum 1").specular, 0, 0, 0);
+    assert_rgb(material.highlight, 0, 0, 0);
+    assert_rgb(load_material("Ks 1 1 1\nillum 1").highlight, 0, 0, 0);
 }
 
 TEST(a_bad_statement_is_skipped_with_its_line) {
@@ -78,7 +78,7 @@ TEST(a_map_shows_in_full_without_a_colour) {
     assert_int_equal(scene_info().textures, 1);
 }
 
-TEST(transparency_is_opaque_or_a_mask) {
+TEST(transparency_is_blended_or_a_mask) {
     const struct {
         const char *statements;
         limn_alpha_mode mode;
@@ -86,12 +86,11 @@ TEST(transparency_is_opaque_or_a_mask) {
         const char *warning;
     } cases[] = {
         {"d 1\nTr 1", LIMN_ALPHA_OPAQUE, 1, NULL},
-        {"Tr 0\nd 0", LIMN_ALPHA_MASK, 0, NULL},
+        {"Tr 0\nd 0", LIMN_ALPHA_BLEND, 0, NULL},
         {"Tr 1", LIMN_ALPHA_OPAQUE, 1, "'Tr 1' without 'd'"},
         {"illum 4\nTf 1 1 1", LIMN_ALPHA_OPAQUE, 1, NULL},
-        {"d 0.3", LIMN_ALPHA_OPAQUE, 1, "blending"},
-        {"Tr 0.3\nmap_Kd wood grain.png", LIMN_ALPHA_OPAQUE, 1, "blending"},
-        {"d 0.9\nmap_Kd leaf.png", LIMN_ALPHA_MASK, 1, "blending"},
+        {"d 0.3", LIMN_ALPHA_BLEND, 0.3f, NULL},
+        {"Tr 0.3\nmap_d leaf.png", LIMN_ALPHA_BLEND, 0.7f, NULL},
         {"d 0\nmap_d leaf.png", LIMN_ALPHA_MASK, 1, NULL},
     };
     for (size_t i = 0; i < LM_COUNT(cases); i++) {
@@ -104,11 +103,19 @@ TEST(transparency_is_opaque_or_a_mask) {
     assert_int_equal(first_texel(load_material("map_d leaf.png").alpha_map), CLEAR_TEXEL);
 }
 
-TEST(mirrors_and_glass_are_not_black) {
-    assert_rgb(load_material("Kd 0.01\nKs 1 0.5 0\nillum 5").base_color, 0.5, 0.25, 0);
-    limn_material_desc glass = load_material("Kd 0.01\nKs 0.3\nd 0\nillum 7");
-    assert_true(glass.base_color.g > 0.5f);
+TEST(models_make_mirrors_and_glass) {
+    limn_material_desc mirror = load_material("Kd 0.01\nKs 1 0.5 0\nNs 10\nillum 5");
+    assert_rgb(mirror.base_color, 1, 0.5, 0);
+    assert_true(mirror.plain_metal && mirror.metallic == 1 && mirror.roughness == 0);
+    assert_string_equal(mirror.name, "paint");
+    assert_near(load_material("Ks 0 0 0\nillum 3").metallic, 0);
+
+    limn_material_desc glass = load_material("Kd 0.01\nKs 0.3\nTf 0.1\nNi 2.5\nd 0\nillum 7");
+    assert_rgb(glass.base_color, 1, 1, 1);
+    assert_rgb(glass.absorption, 0, 0, 0);
+    assert_true(glass.solid && glass.transmission == 1 && glass.roughness == 0 && glass.ior == 2.5);
     assert_int_equal(glass.alpha_mode, LIMN_ALPHA_OPAQUE);
+    assert_near(load_material("Ni 0\nillum 6").ior, 1.5);
 }
 
 TEST(missing_files_give_a_neutral_material_and_one_warning) {
@@ -130,6 +137,37 @@ TEST(missing_files_give_a_neutral_material_and_one_warning) {
     assert_warned("'[2Jred?' is in no library");
 }
 
+TEST(a_highlight_becomes_a_specular_layer) {
+    limn_material_desc glossy = load_material("Ks 0.8 0.4 0\nNs 56\nmap_Ks leaf.png");
+    assert_near(pow(glossy.roughness, 4), 2.0 / 58);
+    assert_near(glossy.specular, 1);
+    assert_rgb(glossy.specular_color, 0.1 / 0.04, 0.05 / 0.04, 0);
+    assert_int_equal(first_texel(glossy.specular_color_map), CLEAR_TEXEL);
+    assert_near(load_material("Ks 0.25\nNs 250").specular, 0.5);
+
+    limn_material_desc matte = load_material("Kd 0.725 0.71 0.68\nKs 0 0 0\nNs 10\nNi 1\nillum 2");
+    assert_true(matte.specular == 0 && matte.metallic == 0 && matte.base_color.r == 0.725f);
+    assert_near(load_material("Kd 1 1 1").specular, 0);
+}
+
+TEST(physical_statements_and_relief_are_read) {
+    limn_material_desc metal = load_material("Kd 1 0.5 0\nKs 0.5\nPr 0.25\nPm 7\nillum 3");
+    assert_rgb(metal.base_color, 1, 0.5, 0);
+    assert_true(metal.roughness == 0.25 && metal.metallic == 1 && !metal.plain_metal);
+    limn_material_desc mapped = load_material("Pm 0\nmap_Pm -imfchan b leaf.png\nmap_Pr leaf.png");
+    assert_true(mapped.roughness == 1 && mapped.metallic == 1 && mapped.specular == 1);
+    assert_int_equal(mapped.metallic_map.channel, LIMN_CHANNEL_BLUE);
+
+    limn_material_desc bumpy = load_material("map_Bump -bm -3 wood grain.png");
+    assert_int_equal(first_texel(bumpy.bump_map), OPAQUE_TEXEL);
+    assert_near(bumpy.bump_height, -3 * limn_default_material().bump_height);
+    assert_int_equal(first_texel(load_material("norm leaf.png").normal_map), CLEAR_TEXEL);
+    write_pixel("Wall_Normal.png", 0x8080ffff);
+    limn_material_desc misnamed = load_material("bump Wall_Normal.png -bm 0.5");
+    assert_true(misnamed.normal_map.texture.generation && !misnamed.bump_map.texture.generation);
+    assert_near(misnamed.normal_scale, 0.5);
+}
+
 int run_mtl_tests(void) {
     const struct CMUnitTest tests[] = {
         CASE(colours_and_highlight_are_read),
@@ -137,9 +175,11 @@ int run_mtl_tests(void) {
         CASE(names_may_hold_spaces_or_nothing),
         CASE(map_options_are_applied_on_either_side_of_the_name),
         CASE(a_map_shows_in_full_without_a_colour),
-        CASE(transparency_is_opaque_or_a_mask),
-        CASE(mirrors_and_glass_are_not_black),
+        CASE(transparency_is_blended_or_a_mask),
+        CASE(models_make_mirrors_and_glass),
         CASE(missing_files_give_a_neutral_material_and_one_warning),
+        CASE(a_highlight_becomes_a_specular_layer),
+        CASE(physical_statements_and_relief_are_read),
     };
     return cmocka_run_group_tests_name("mtl", tests, NULL, NULL);
 }

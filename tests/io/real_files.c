@@ -127,6 +127,20 @@ TEST(real_textures_are_found) {
     decode_all_textures();
 }
 
+TEST(real_environments_are_brighter_above) {
+    const char *patterns[] = {"env/rooitou*.hdr", "env/*.exr", "env/skybox-sunset"};
+    for (size_t i = 0; i < LM_COUNT(patterns); i++) {
+        glob_t found = find_models(patterns[i]);
+        assert_int_equal(limn_load_environment(scene, found.gl_pathv[0], NULL), LIMN_OK);
+        globfree(&found);
+        limn_image image = limn_get_environment(scene).image;
+        assert_int_equal(image.width, 2 * image.height);
+        const float *sky = image_row(&image, image.height / 4);
+        const float *ground = image_row(&image, 3 * image.height / 4);
+        assert_true(sky[2] > ground[2] && ground[2] > 0);
+    }
+}
+
 int run_real_file_tests(void) {
     const char *folder = getenv("LIMN_DATA");
     if (!realpath(folder ? folder : LIMN_DEFAULT_DATA, data_folder)) *data_folder = 0;
@@ -134,6 +148,7 @@ int run_real_file_tests(void) {
         CASE(real_models_have_their_published_triangle_counts),
         CASE(real_conformance_models_load),
         CASE(real_textures_are_found),
+        CASE(real_environments_are_brighter_above),
     };
     return cmocka_run_group_tests_name("real files", tests, NULL, NULL);
 }
