@@ -1,4 +1,4 @@
-foreach(example first_picture moving_mesh)
+foreach(example first_picture moving_mesh ray_query)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE limn)
 endforeach()

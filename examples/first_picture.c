@@ -8,10 +8,11 @@ int main(int argc, char **argv) {
     limn_context *context;
     limn_scene *scene;
     if (limn_create_context(NULL, &context)) return 1;
-    bool failed = limn_create_scene(context, &scene) ||
-                  (argc > 1 ? limn_load(scene, argv[1], NULL) : limn_load_room(scene)) ||
-                  limn_render(scene, &frame, NULL) ||
-                  limn_save_image(context, "picture.png", &frame.color, NULL);
+    bool failed =
+        limn_create_scene(context, &scene) ||
+        (argc > 1 ? limn_load(scene, argv[1], NULL) : limn_load_room(scene, frame.mode)) ||
+        limn_render(scene, &frame, NULL) ||
+        limn_save_image(context, "picture.png", &frame.color, NULL);
     if (failed) fprintf(stderr, "%s\n", limn_error_message(context));
     limn_destroy_context(context);
     return failed;

@@ -1,10 +1,11 @@
-// limn bench: times frames, or pools the times of earlier runs.
+// limn bench: times frames or rays, or pools the times of earlier runs.
 #include "commands.h"
 
 #include "agreement.h"
 #include "cameras.h"
 #include "outputs.h"
 #include "picture.h"
+#include "ray_bench.h"
 #include "summary.h"
 
 #include <stdlib.h>
@@ -129,7 +130,8 @@ static json_t *describe_workload(const Setup *setup) {
     const Options *options = setup->options;
     if (options->pool) return json_pack("{so}", "files", file_names(options));
     // clang-format off
-    return json_pack("{so sI sI ss ss so sf}",
+    return json_pack("{ss so sI sI ss ss so sf}",
+                     "mode", choice_name(&mode_value, options->mode),
                      "scenes", file_names(options),
                      "triangles", (json_int_t)setup->info.triangles,
                      "cameras", (json_int_t)setup->camera_count,
@@ -151,8 +153,19 @@ static void print_workload(const Setup *setup) {
     json_decref(cpu);
 }
 
-static void print_results(const Setup *setup, const Timings *timings) {
-    json_t *summary = summarize_timings(timings);
+static Status summarize_frames(Setup *setup, json_t **summary) {
+    Timings timings = {.mode = rendering_mode(setup->options)};
+    Status status =
+        setup->options->pool ? pool(setup->options, &timings) : measure(setup, &timings);
+    if (status == STATUS_DONE) *summary = summarize_timings(&timings);
+    free_timings(&timings);
+    return status;
+}
+
+Status run_bench(Setup *setup) {
+    json_t *summary = NULL;
+    TRY(setup->options->mode == MODE_RAYS ? measure_rays(setup, &summary)
+                                          : summarize_frames(setup, &summary));
     if (setup->options->json) {
         json_t *results = describe_workload(setup);
         json_object_update(results, summary);
@@ -162,13 +175,5 @@ static void print_results(const Setup *setup, const Timings *timings) {
         print_summary(summary);
     }
     json_decref(summary);
-}
-
-Status run_bench(Setup *setup) {
-    Timings timings = {0};
-    Status status =
-        setup->options->pool ? pool(setup->options, &timings) : measure(setup, &timings);
-    if (status == STATUS_DONE) print_results(setup, &timings);
-    free_timings(&timings);
-    return status;
+    return STATUS_DONE;
 }

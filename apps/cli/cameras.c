@@ -3,7 +3,10 @@
 #include <limits.h>
 #include <math.h>
 
-static const double default_fov = 40;
+double half_fov_tangent(const limn_camera_desc *camera) {
+    const double default_fov = 40;
+    return tan((camera->fov > 0 ? camera->fov : default_fov) * M_PI / 360);
+}
 
 // A name wins over an index, since a file may well call a camera "1".
 static Status look_up_camera(const Setup *setup, const char *name, limn_camera_desc *desc) {
@@ -27,8 +30,10 @@ static Status choose_camera(const Setup *setup, limn_camera_desc *camera) {
     } else if (!options->file_count && options->view == LIMN_VIEW_THREE_QUARTER) {
         TRY(look_up_camera(setup, "room", camera));
     } else {
+        // From any other side, a room shows only its walls.
+        bool faces_room = setup->lights_itself && options->view == LIMN_VIEW_THREE_QUARTER;
         limn_fit_desc fit = {
-            .view = options->view,
+            .view = faces_room ? LIMN_VIEW_FRONT : options->view,
             .aspect = (double)options->size.width / options->size.height,
             .fov = options->fov,
             .orthographic = options->ortho,
@@ -49,8 +54,8 @@ static void adjust_lens(const Options *options, limn_camera_desc *camera) {
     if (options->far_plane > 0) camera->far_plane = options->far_plane;
     if (options->ortho && camera->ortho_height == 0) {
         // Things at the target keep their size.
-        double half_angle = (camera->fov > 0 ? camera->fov : default_fov) * M_PI / 360;
-        camera->ortho_height = 2 * tan(half_angle) * distance_between(camera->eye, camera->target);
+        camera->ortho_height =
+            2 * half_fov_tangent(camera) * distance_between(camera->eye, camera->target);
     }
 }
 

@@ -8,3 +8,6 @@ Status place_cameras(Setup *setup);
 
 // Frames cycle through the cameras.
 const limn_camera_desc *frame_camera(const Setup *setup, size_t frame);
+
+// Half the height that a perspective camera sees at distance 1.
+double half_fov_tangent(const limn_camera_desc *camera);

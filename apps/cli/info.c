@@ -30,6 +30,22 @@ static json_t *camera_names(const limn_scene *scene) {
     return names;
 }
 
+static json_t *describe_lights(const limn_scene *scene) {
+    static const char *const types[] = {[LIMN_LIGHT_POINT] = "point",
+                                        [LIMN_LIGHT_DIRECTIONAL] = "directional",
+                                        [LIMN_LIGHT_SPOT] = "spot"};
+    json_t *lights = json_array();
+    limn_light light = {0};
+    limn_light_desc desc;
+    while ((light = limn_next_light(scene, light)).generation)
+        if (limn_get_light(scene, light, &desc) == LIMN_OK)
+            json_array_append_new(lights,
+                                  json_pack("{so ss s[fff]}", "name", text_to_json(desc.name),
+                                            "type", types[desc.type], "intensity", desc.intensity.r,
+                                            desc.intensity.g, desc.intensity.b));
+    return lights;
+}
+
 static const char *up_axis_name(const Setup *setup) {
     return choice_name(&axis_value, limn_get_up_axis(setup->scene));
 }
@@ -37,15 +53,15 @@ static const char *up_axis_name(const Setup *setup) {
 static json_t *describe_scene(const Setup *setup) {
     const limn_scene_info *info = &setup->info;
     // clang-format off
-    return json_pack("{sI sI sI sI sI so ss so so sf}",
+    return json_pack("{sI sI sI sI so ss so so so sf}",
                      "triangles", (json_int_t)info->triangles,
                      "meshes", (json_int_t)info->meshes,
                      "instances", (json_int_t)info->instances,
                      "textures", (json_int_t)info->textures,
-                     "lights", (json_int_t)info->lights,
                      "bounds", describe_bounds(info),
                      "up", up_axis_name(setup),
                      "materials", material_names(setup->scene),
+                     "lights", describe_lights(setup->scene),
                      "cameras", camera_names(setup->scene),
                      "load_ms", setup->load_ms);
     // clang-format on
@@ -61,6 +77,18 @@ static void print_names(const char *heading, json_t *names) {
     json_decref(names);
 }
 
+static void print_lights(json_t *lights) {
+    print_line("lights     %zu", json_array_size(lights));
+    for (size_t i = 0; i < json_array_size(lights); i++) {
+        const char *name, *type;
+        double r, g, b;
+        if (!json_unpack(json_array_get(lights, i), "{ss ss s[fff]}", "name", &name, "type", &type,
+                         "intensity", &r, &g, &b))
+            print_line("  %-8zu %s (%s, %g,%g,%g)", i, name, type, r, g, b);
+    }
+    json_decref(lights);
+}
+
 static void print_scene(const Setup *setup) {
     const limn_scene_info *info = &setup->info;
     limn_vec3 low = info->low, high = info->high;
@@ -68,7 +96,6 @@ static void print_scene(const Setup *setup) {
     print_line("meshes     %zu", info->meshes);
     print_line("instances  %zu", info->instances);
     print_line("textures   %zu", info->textures);
-    print_line("lights     %zu", info->lights);
     if (!info->empty) {
         print_line("bounds     %.7g,%.7g,%.7g to %.7g,%.7g,%.7g", low.x, low.y, low.z, high.x,
                    high.y, high.z);
@@ -76,6 +103,7 @@ static void print_scene(const Setup *setup) {
     }
     print_line("up         %s", up_axis_name(setup));
     print_names("materials", material_names(setup->scene));
+    print_lights(describe_lights(setup->scene));
     print_names("cameras", camera_names(setup->scene));
     print_line("warnings   %zu", json_array_size(setup->report.warnings));
 }

@@ -20,10 +20,13 @@ static const Command commands[] = {
         .summary = "draw a picture",
         .details = "Draws OBJ, glTF and GLB files. Several scenes are merged, and with none it\n"
                    "draws the built-in room. Defaults are in parentheses.\n",
-        .examples = "  limn render -o room.png\n"
-                    "  limn render model.glb --size 1920x1080 --background '#202830' -o model.jpg\n"
-                    "  limn render part.obj --view top --ortho --wireframe -o plan.png\n"
-                    "  limn render scene.gltf --cameras path.txt -o c####.png --depth d####.pfm\n",
+        .examples =
+            "  limn render -o room.png\n"
+            "  limn render --mode pt --spp 256 --denoise -o room.png\n"
+            "  limn render model.obj --mode pt --material glass --env sky.hdr -o glass.exr\n"
+            "  limn render model.glb --size 1920x1080 --background '#202830' -o model.jpg\n"
+            "  limn render part.obj --view top --ortho --wireframe -o plan.png\n"
+            "  limn render scene.gltf --cameras path.txt -o c####.png --depth d####.pfm\n",
         .use = FOR_RENDER,
         .run = run_render,
     },
@@ -31,7 +34,7 @@ static const Command commands[] = {
         .name = "info",
         .operands = "SCENE...",
         .summary = "list what a scene holds",
-        .details = "Prints a scene's counts, bounds, materials, cameras and warnings.\n",
+        .details = "Prints a scene's counts, bounds, materials, lights, cameras and warnings.\n",
         .examples = "  limn info model.glb\n"
                     "  limn info upload.bin --input-format glb --asset-root none --strict --json\n",
         .use = FOR_INFO,
@@ -40,12 +43,13 @@ static const Command commands[] = {
     {
         .name = "bench",
         .operands = "[SCENE...]",
-        .summary = "measure frame times",
+        .summary = "measure frame times or ray throughput",
         .details = "Redraws every frame in full, cycling through the cameras, and reports the\n"
                    "times. -o and --depth save the last frame. Defaults are in parentheses.\n",
         .examples = "  limn bench --frames 200\n"
                     "  limn bench scene.gltf --cameras path.txt --size 1920x1080 --csv a.csv\n"
                     "  limn bench scene.gltf --frames 100 --versus portable\n"
+                    "  limn bench scene.gltf --mode rays --size 1024x576\n"
                     "  limn bench --pool a.csv b.csv\n",
         .use = FOR_BENCH,
         .run = run_bench,

@@ -21,6 +21,8 @@ enum {
     ALWAYS = LOADING | FOR_POOL,
 };
 
+static const char path_group[] = "Path tracer";
+
 #define AT(member) offsetof(Options, member)
 
 // clang-format off
@@ -30,7 +32,7 @@ static const Option table[] = {
     {"format",       0,   DRAWING,   &image_format_value, AT(format),       "Output",
      "the picture's format (by its extension)"},
     {"depth",        0,   DRAWING,   &file_value,         AT(depth),        "Output",
-     "distance along the view axis as PFM, 0 for a miss"},
+     "distance along the view axis as PFM or EXR, 0 for a miss"},
     {"size",         0,   DRAWING,   &size_value,         AT(size),         "Output",
      "in pixels (1024x1024)"},
     {"background",   0,   DRAWING,   &background_value,   AT(background),   "Output",
@@ -65,6 +67,8 @@ static const Option table[] = {
      "lit, unlit, or normals as colours (each material's own)"},
     {"color",        0,   DRAWING,   &color_value,        AT(color),        "Look",
      "the base colour of every material; it tints textures"},
+    {"material",     0,   DRAWING,   &finish_value,       AT(finishes),     "Look",
+     "turn one material, or all, into this (glass:1.5); repeatable"},
     {"texture",      0,   DRAWING,   &file_value,         AT(texture),      "Look",
      "a base colour map for the materials that have none"},
     {"filter",       0,   DRAWING,   &filter_value,       AT(filter),       "Look",
@@ -77,11 +81,26 @@ static const Option table[] = {
      "lights cast no shadows"},
 
     {"env",          0,   DRAWING,   &environment_value,  AT(environment),  "Light",
-     "the light from all around (studio)"},
+     "light from all around (studio; in pt, none for lit rooms)"},
     {"sun",          0,   DRAWING,   &sun_value,          AT(lights),       "Light",
      "towards a sun (irradiance pi, or R,G,B); repeatable"},
     {"point-light",  0,   DRAWING,   &point_light_value,  AT(lights),       "Light",
      "a lamp (as bright as suits the scene, or R,G,B); repeatable"},
+
+    {"spp",          0,   DRAWING,   &spp_value,          AT(path.samples), path_group,
+     "samples in each pixel (64)"},
+    {"max-depth",    0,   DRAWING,   &events_value,       AT(path.max_depth), path_group,
+     "scattering events on a path; 1 is direct light (32)"},
+    {"rr-depth",     0,   DRAWING,   &events_value,       AT(path.roulette_depth), path_group,
+     "events before a path may be ended at random (4)"},
+    {"survival",     0,   DRAWING,   &survival_value,     AT(path.survival), path_group,
+     "its chance of going on each time (by what it carries)"},
+    {"seed",         0,   DRAWING,   &seed_value,         AT(path.seed),    path_group,
+     "another seed gives other noise (1)"},
+    {"time-limit",   0,   DRAWING,   &seconds_value,      AT(path.time_limit), path_group,
+     "end each frame then, with the samples that it has"},
+    {"denoise",      0,   DRAWING,   NULL,                AT(denoise),      path_group,
+     "clean the picture with Open Image Denoise"},
 
     {"input-format", 0,   LOADING,   &model_format_value, AT(input_format), "Input",
      "the scenes' format (by content and extension)"},
@@ -89,7 +108,7 @@ static const Option table[] = {
      "the only folder that models may refer to (their own)"},
 
     {"mode",         0,   DRAWING,   &mode_value,         AT(mode),         "Renderer",
-     "the real-time rasterizer"},
+     "rasterizer, path tracer or, for bench, ray queries (raster)"},
     {"threads",      0,   LOADING,   &threads_value,      AT(threads),      "Renderer",
      "(as many as affinity and the CPU quota allow)"},
     {"simd",         0,   DRAWING,   &simd_value,         AT(simd),         "Renderer",
@@ -240,6 +259,25 @@ static bool was_given(const Parser *parser, const char *name) {
     return parser->given[find_option(name) - table] != NULL;
 }
 
+// An option that would give no result is an error. One that only would not show is a warning, so
+// that one command serves both renderers.
+static Status check_mode(const Parser *parser) {
+    static const char *const need_frames[] = {"output", "depth", "csv", "warmup"};
+    Options *options = parser->options;
+    for (size_t i = 0; i < COUNT(need_frames); i++)
+        if (options->mode == MODE_RAYS && parser->use == FOR_BENCH &&
+            was_given(parser, need_frames[i]))
+            return WRONG_USAGE("--%s does not apply to --mode rays", need_frames[i]);
+    if (options->mode != MODE_RASTER && was_given(parser, "versus"))
+        return WRONG_USAGE("--versus needs --mode raster");
+
+    for (size_t i = 0; i < COUNT(table); i++)
+        if (options->mode != MODE_PATH && parser->given[i] && table[i].group == path_group)
+            options->idle_option = table[i].name;
+    if (options->mode != MODE_RASTER && options->wireframe) options->idle_option = "wireframe";
+    return STATUS_DONE;
+}
+
 static Status check_combinations(const Parser *parser) {
     const Options *options = parser->options;
     for (size_t i = 0; i < COUNT(conflicts); i++)
@@ -256,7 +294,7 @@ static Status check_combinations(const Parser *parser) {
     if (options->eye.given && options->target.given && eye.x == target.x && eye.y == target.y &&
         eye.z == target.z)
         return WRONG_USAGE("--eye and --target must differ");
-    return STATUS_DONE;
+    return check_mode(parser);
 }
 
 Status parse_options(const char *command, Use use, char **arguments, Options *options) {
@@ -265,7 +303,9 @@ Status parse_options(const char *command, Use use, char **arguments, Options *op
     *options = (Options){
         .files = must_have(calloc(count + 1, sizeof *options->files)),
         .lights.items = must_have(calloc(count + 1, sizeof(Light))),
+        .finishes.items = must_have(calloc(count + 1, sizeof(Finish))),
         .size = {1024, 1024},
+        .path.samples = 64,
         .up = NOT_GIVEN,
         .warmup = NOT_GIVEN,
         .versus = NOT_GIVEN,
@@ -292,4 +332,5 @@ Status parse_options(const char *command, Use use, char **arguments, Options *op
 void free_options(Options *options) {
     free(options->files);
     free(options->lights.items);
+    free(options->finishes.items);
 }

@@ -36,6 +36,11 @@ typedef struct Options {
     bool wireframe;
     OptionalEnvironment environment;
     LightList lights;
+    FinishList finishes;
+
+    limn_path_desc path;
+    bool denoise;
+    const char *idle_option; // one that was given, but that the mode has no use for
 
     int frames, warmup, versus;
     const char *csv;
@@ -47,5 +52,9 @@ typedef struct Options {
 // `arguments` follow the command's name and end with a null. Call free_options whatever the result.
 Status parse_options(const char *command, Use use, char **arguments, Options *options);
 void free_options(Options *options);
+
+static inline limn_mode rendering_mode(const Options *options) {
+    return options->mode == MODE_PATH ? LIMN_MODE_PATH : LIMN_MODE_RASTER;
+}
 
 void print_options(Use use);

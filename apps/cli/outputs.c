@@ -83,7 +83,7 @@ static Status check_formats(const Options *options) {
         return WRONG_USAGE("%s: unknown image format; end the name in %s, or give --format",
                            options->output, image_format_value.expected);
     if (options->depth && !(depth_format(options) && depth_format(options)->holds_depth))
-        return WRONG_USAGE("%s: --depth needs a name that ends in .pfm", options->depth);
+        return WRONG_USAGE("%s: --depth needs a name that ends in .pfm or .exr", options->depth);
     return STATUS_DONE;
 }
 
@@ -149,7 +149,7 @@ static void begin_writing(const char *path) {
 }
 
 static Status end_writing(const Setup *setup, const char *path, limn_result result) {
-    release_interrupts();
+    if (!is_standard_output(path)) release_interrupts();
     TRY(check(setup->context, result));
     if (!is_standard_output(path)) report_progress(&setup->report, "wrote %s", path);
     return STATUS_DONE;

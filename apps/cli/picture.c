@@ -3,7 +3,6 @@
 #include "cameras.h"
 #include "outputs.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 static Status allocate_image(Size size, limn_format format, limn_image *image) {
@@ -19,25 +18,19 @@ static Status allocate_image(Size size, limn_format format, limn_image *image) {
     return FAILURE("not enough memory for a picture of %dx%d", size.width, size.height);
 }
 
-// The environment is light, so unlike a plain background colour it follows the exposure.
-static limn_color environment_color(const Setup *setup) {
-    static const limn_color studio_ambient = {0.15f, 0.15f, 0.15f};
-    limn_environment environment = limn_get_environment(setup->scene);
-    limn_color color =
-        environment.type == LIMN_ENVIRONMENT_STUDIO ? studio_ambient : environment.radiance;
-    float scale = (float)exp2(setup->options->exposure);
-    return (limn_color){color.r * scale, color.g * scale, color.b * scale};
-}
-
 static limn_render_desc describe_picture(const Setup *setup) {
     const Options *options = setup->options;
     limn_render_desc picture = {
+        .mode = rendering_mode(options),
+        .path = options->path,
         .shader = options->shader,
         .filter = options->filter,
         .exposure = (float)options->exposure,
         .wireframe = options->wireframe,
         .background_alpha = 1,
     };
+    if (options->denoise) picture.path.denoise = limn_denoise;
+
     Background background = options->background;
     if (background.kind == BACKGROUND_DEFAULT && options->environment.given)
         background.kind = BACKGROUND_ENVIRONMENT;
@@ -45,7 +38,7 @@ static limn_render_desc describe_picture(const Setup *setup) {
     if (background.kind == BACKGROUND_COLOR)
         picture.background = background.color;
     else if (background.kind == BACKGROUND_ENVIRONMENT)
-        picture.background = environment_color(setup);
+        picture.show_environment = true;
     else if (picture_format(options)->has_alpha)
         picture.background_alpha = 0;
     else

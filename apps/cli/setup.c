@@ -1,6 +1,9 @@
 #include "setup.h"
 
+#include "restyle.h"
+
 #include <math.h>
+#include <string.h>
 #include <time.h>
 
 double now_ms(void) {
@@ -39,6 +42,11 @@ Status open_setup(Setup *setup, const Options *options) {
 
     limn_context *context = setup->context;
     TRY(check(context, limn_set_simd(context, options->simd)));
+    if (options->idle_option)
+        report_warning(&setup->report, "--%s does nothing with --mode %s", options->idle_option,
+                       choice_name(&mode_value, options->mode));
+    if (options->denoise && options->mode == MODE_PATH)
+        TRY(check(context, limn_check_denoiser(context)));
     if (options->cameras)
         TRY(check(context, limn_load_cameras(context, options->cameras, &setup->camera_list,
                                              &setup->camera_count)));
@@ -56,38 +64,44 @@ void close_setup(Setup *setup) {
 
 static void pass_on_input(void *inputs, const char *path) { note_input(inputs, path); }
 
-static Status load_files(Setup *setup) {
-    const Options *options = setup->options;
-    if (!options->file_count) return check(setup->context, limn_load_room(setup->scene));
-    limn_load_desc desc = {.format = options->input_format,
-                           .asset_root = options->asset_root,
+static size_t count_emitters(const limn_scene *scene) {
+    size_t count = 0;
+    limn_material material = {0};
+    limn_material_desc desc;
+    while ((material = limn_next_material(scene, material)).generation)
+        if (limn_get_material(scene, material, &desc) == LIMN_OK)
+            count += desc.emission.r + desc.emission.g + desc.emission.b > 0;
+    return count;
+}
+
+// OBJ has no other way to say where its lamps are. In glTF, emission is mostly decoration.
+static Status load_file(Setup *setup, const char *path) {
+    const char *format = "";
+    limn_load_desc desc = {.format = setup->options->input_format,
+                           .asset_root = setup->options->asset_root,
                            .reading = pass_on_input,
-                           .user = &setup->inputs};
-    for (size_t i = 0; i < options->file_count; i++)
-        TRY(check(setup->context, limn_load(setup->scene, options->files[i], &desc)));
+                           .user = &setup->inputs,
+                           .format_found = &format};
+    size_t emitters = count_emitters(setup->scene);
+    TRY(check(setup->context, limn_load(setup->scene, path, &desc)));
+    setup->lights_itself |= !strcmp(format, "obj") && count_emitters(setup->scene) > emitters;
     return STATUS_DONE;
 }
 
-// Applies --texture and --color.
-static Status restyle_materials(Setup *setup, limn_texture texture) {
+static Status load_files(Setup *setup) {
     const Options *options = setup->options;
-    bool texture_used = false;
-    limn_material material = {0};
-    while ((material = limn_next_material(setup->scene, material)).generation) {
-        limn_material_desc desc;
-        TRY(check(setup->context, limn_get_material(setup->scene, material, &desc)));
-        if (options->texture && !desc.base_color_map.texture.generation) {
-            desc.base_color_map = (limn_map){.texture = texture};
-            desc.base_color = (limn_color){1, 1, 1};
-            texture_used = true;
-        }
-        if (options->color.given) desc.base_color = options->color.value;
-        TRY(check(setup->context, limn_set_material(setup->scene, material, &desc)));
-    }
-    if (options->texture && !texture_used)
-        report_warning(&setup->report, "%s is not used: no material lacks a base colour map",
-                       options->texture);
-    return STATUS_DONE;
+    for (size_t i = 0; i < options->file_count; i++) TRY(load_file(setup, options->files[i]));
+    if (options->file_count) return STATUS_DONE;
+    setup->lights_itself = true;
+    return check(setup->context, limn_load_room(setup->scene, rendering_mode(options)));
+}
+
+static Status load_environment(Setup *setup) {
+    const OptionalEnvironment *environment = &setup->options->environment;
+    limn_load_desc desc = {.reading = pass_on_input, .user = &setup->inputs};
+    return check(setup->context, environment->path
+                                     ? limn_load_environment(setup->scene, environment->path, &desc)
+                                     : limn_set_environment(setup->scene, &environment->value));
 }
 
 // An irradiance of pi shows a surface in its own colour. A point light gives that at the middle of
@@ -103,8 +117,9 @@ static limn_color default_strength(const Setup *setup, const limn_light_desc *li
 
 static Status add_lights(const Setup *setup) {
     const Options *options = setup->options;
-    if (options->environment.given)
-        TRY(check(setup->context, limn_set_environment(setup->scene, &options->environment.value)));
+    static const limn_environment darkness = {.type = LIMN_ENVIRONMENT_UNIFORM};
+    if (!options->environment.given && options->mode == MODE_PATH && setup->lights_itself)
+        TRY(check(setup->context, limn_set_environment(setup->scene, &darkness)));
     for (size_t i = 0; i < options->lights.count; i++) {
         Light light = options->lights.items[i];
         if (!light.has_strength) light.desc.intensity = default_strength(setup, &light.desc);
@@ -118,13 +133,14 @@ Status load_scene(Setup *setup) {
     limn_context *context = setup->context;
     double start = now_ms();
 
-    // First, because a mistake in its name is found at once and the scenes may take long.
+    // First, because a mistake in their names is found at once and the scenes may take long.
     limn_texture texture = {0};
     if (options->texture)
         TRY(check(context, limn_load_texture(setup->scene, options->texture, &texture)));
+    if (options->environment.given) TRY(load_environment(setup));
     TRY(load_files(setup));
     if (options->up != NOT_GIVEN) TRY(check(context, limn_set_up_axis(setup->scene, options->up)));
-    if (options->texture || options->color.given) TRY(restyle_materials(setup, texture));
+    TRY(restyle_materials(setup, texture));
     TRY(check(context, limn_get_scene_info(setup->scene, &setup->info)));
     TRY(add_lights(setup));
 

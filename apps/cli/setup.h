@@ -11,6 +11,7 @@ typedef struct Setup {
     limn_context *context;
     limn_scene *scene;
     limn_scene_info info;
+    bool lights_itself;            // the room, or an OBJ file with emitters
     limn_camera_desc *camera_list; // from --cameras
     limn_camera_desc camera;       // without it
     size_t camera_count;

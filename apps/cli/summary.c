@@ -46,7 +46,7 @@ static Sample add_up(const Series *series) {
     return sum;
 }
 
-static json_t *summarize_series(const Series *series) {
+static json_t *summarize_series(const Series *series, limn_mode mode) {
     const Configuration *configuration = &series->configuration;
     Sample sum = add_up(series);
     double count = (double)series->count;
@@ -66,7 +66,9 @@ static json_t *summarize_series(const Series *series) {
 
     json_t *stages = json_object();
     for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++)
-        json_object_set_new(stages, limn_stage_name(stage), json_real(sum.stage_ms[stage] / count));
+        if (mode_has_stage(mode, stage))
+            json_object_set_new(stages, limn_stage_name(stage),
+                                json_real(sum.stage_ms[stage] / count));
     json_object_set_new(summary, "stage_ms", stages);
     return summary;
 }
@@ -76,9 +78,9 @@ static double mean_ms(const json_t *summary) {
 }
 
 json_t *summarize_timings(const Timings *timings) {
-    json_t *summary = summarize_series(&timings->series[0]);
+    json_t *summary = summarize_series(&timings->series[0], timings->mode);
     if (timings->count > 1) {
-        json_t *versus = summarize_series(&timings->series[1]);
+        json_t *versus = summarize_series(&timings->series[1], timings->mode);
         json_object_set_new(summary, "speedup", json_real(mean_ms(versus) / mean_ms(summary)));
         json_object_set_new(summary, "versus", versus);
     }
@@ -94,7 +96,7 @@ static void print_cell(const json_t *value) {
 // `versus` may be null.
 static void print_row(const char *indent, const char *key, const json_t *value,
                       const json_t *versus) {
-    enum { LABEL_WIDTH = 17 };
+    enum { LABEL_WIDTH = 21 };
     int indented = printf("%s", indent);
     printf("%-*s", LABEL_WIDTH - indented, key);
     print_cell(value);

@@ -6,5 +6,5 @@
 // The first series' keys, with the second's under "versus".
 json_t *summarize_timings(const Timings *timings);
 
-// Prints what summarize_timings returned, one column for each series.
+// Prints an object such as summarize_timings returns, one column for each series.
 void print_summary(json_t *summary);

@@ -4,6 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool mode_has_stage(limn_mode mode, limn_stage stage) {
+    if (stage >= LIMN_STAGE_TREES && stage <= LIMN_STAGE_DENOISE) return mode == LIMN_MODE_PATH;
+    if (stage >= LIMN_STAGE_GEOMETRY && stage <= LIMN_STAGE_SHADE) return mode == LIMN_MODE_RASTER;
+    return true;
+}
+
 Status add_sample(Series *series, const Sample *sample) {
     if (series->count == series->capacity) {
         size_t capacity = 2 * series->capacity + 256;
@@ -31,48 +37,57 @@ enum {
     COLUMN_ALLOCATIONS,
     COLUMN_FRAME_MS,
     COLUMN_FIRST_STAGE,
-    COLUMN_COUNT = COLUMN_FIRST_STAGE + LIMN_STAGE_COUNT,
+    MOST_COLUMNS = COLUMN_FIRST_STAGE + LIMN_STAGE_COUNT,
 };
+
+static size_t count_columns(limn_mode mode) {
+    size_t count = COLUMN_FIRST_STAGE;
+    for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++) count += mode_has_stage(mode, stage);
+    return count;
+}
 
 typedef struct Line {
     char text[512];
 } Line;
 
-static Line csv_header(void) {
+static Line csv_header(limn_mode mode) {
     Line header = {"simd,threads,width,height,frame,camera,covered_pixels,allocations,frame_ms"};
     for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++) {
+        if (!mode_has_stage(mode, stage)) continue;
         size_t used = strlen(header.text);
         snprintf(header.text + used, sizeof header.text - used, ",%s_ms", limn_stage_name(stage));
     }
     return header;
 }
 
-static void write_row(FILE *csv, const Series *series, size_t frame) {
+static void write_row(FILE *csv, limn_mode mode, const Series *series, size_t frame) {
     const Configuration *configuration = &series->configuration;
     const Sample *sample = &series->samples[frame];
     fprintf(csv, "%s,%d,%d,%d,%zu,%zu,%.0f,%.0f,%.6f", limn_simd_name(configuration->simd),
             configuration->threads, configuration->size.width, configuration->size.height, frame,
             sample->camera, sample->covered_pixels, sample->allocations, sample->frame_ms);
     for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++)
-        fprintf(csv, ",%.6f", sample->stage_ms[stage]);
+        if (mode_has_stage(mode, stage)) fprintf(csv, ",%.6f", sample->stage_ms[stage]);
     fputc('\n', csv);
 }
 
 void write_timings(const Timings *timings, FILE *csv) {
-    fprintf(csv, "%s\n", csv_header().text);
+    fprintf(csv, "%s\n", csv_header(timings->mode).text);
     for (size_t frame = 0; frame < timings->series[0].count; frame++)
-        for (size_t i = 0; i < timings->count; i++) write_row(csv, &timings->series[i], frame);
+        for (size_t i = 0; i < timings->count; i++)
+            write_row(csv, timings->mode, &timings->series[i], frame);
 }
 
-static bool parse_row(char *row, Configuration *configuration, Sample *sample) {
+static bool parse_row(char *row, limn_mode mode, Configuration *configuration, Sample *sample) {
     char *comma = strchr(row, ',');
     if (!comma) return false;
     *comma = '\0';
-    double columns[COLUMN_COUNT];
+    double columns[MOST_COLUMNS];
+    size_t count = count_columns(mode);
     if (!parse_value(&simd_value, row, &configuration->simd) ||
-        parse_numbers(comma + 1, columns, COLUMN_COUNT) != COLUMN_COUNT)
+        parse_numbers(comma + 1, columns, count) != count)
         return false;
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
+    for (size_t i = 0; i < count; i++)
         if (columns[i] < 0 || columns[i] > INT32_MAX) return false;
 
     configuration->threads = (int)columns[COLUMN_THREADS];
@@ -83,7 +98,8 @@ static bool parse_row(char *row, Configuration *configuration, Sample *sample) {
         .covered_pixels = columns[COLUMN_COVERED_PIXELS],
         .allocations = columns[COLUMN_ALLOCATIONS],
     };
-    memcpy(sample->stage_ms, columns + COLUMN_FIRST_STAGE, sizeof sample->stage_ms);
+    for (int stage = 0, column = COLUMN_FIRST_STAGE; stage < LIMN_STAGE_COUNT; stage++)
+        if (mode_has_stage(mode, stage)) sample->stage_ms[stage] = columns[column++];
     return sample->frame_ms >= 1e-6; // the last digit written; rates divide by it
 }
 
@@ -97,19 +113,30 @@ static Series *find_series(Timings *timings, const Configuration *configuration)
     return &timings->series[timings->count++];
 }
 
+// The header's stages tell which renderer was timed.
+static Status read_header(Timings *timings, const char *path, const char *header) {
+    limn_mode mode =
+        !strcmp(header, csv_header(LIMN_MODE_PATH).text) ? LIMN_MODE_PATH : LIMN_MODE_RASTER;
+    if (strcmp(header, csv_header(mode).text) != 0)
+        return FAILURE("%s: line 1: not the header that 'limn bench --csv' writes", path);
+    if (timings->count && mode != timings->mode)
+        return FAILURE("%s: its frames come from another renderer than the earlier ones", path);
+    timings->mode = mode;
+    return STATUS_DONE;
+}
+
 static Status read_rows(Timings *timings, const char *path, FILE *csv) {
     size_t number = 0, frames = 0;
     for (Line line; fgets(line.text, sizeof line.text, csv);) {
         line.text[strcspn(line.text, "\r\n")] = '\0';
-        if (++number == 1 && strcmp(line.text, csv_header().text) != 0)
-            return FAILURE("%s: line 1: not the header that 'limn bench --csv' writes", path);
+        if (++number == 1) TRY(read_header(timings, path, line.text));
         if (number == 1 || !line.text[0]) continue;
 
         Configuration configuration;
         Sample sample;
-        if (!parse_row(line.text, &configuration, &sample))
-            return FAILURE("%s: line %zu: expected a back end and %d counts and times", path,
-                           number, COLUMN_COUNT);
+        if (!parse_row(line.text, timings->mode, &configuration, &sample))
+            return FAILURE("%s: line %zu: expected a back end and %zu counts and times", path,
+                           number, count_columns(timings->mode));
         Series *series = find_series(timings, &configuration);
         if (!series)
             return FAILURE("%s: line %zu: a third combination of back end, threads and size; two "

@@ -28,7 +28,11 @@ typedef struct Series {
 typedef struct Timings {
     Series series[2];
     size_t count;
+    limn_mode mode;
 } Timings;
+
+// The other renderer's stages are left out of tables and files.
+bool mode_has_stage(limn_mode mode, limn_stage stage);
 
 Status add_sample(Series *series, const Sample *sample);
 void free_timings(Timings *timings);

@@ -72,11 +72,11 @@ static bool parse_fov(const char *text, void *field) { return parse_between(text
 const ValueType fov_value = {
     .placeholder = "DEGREES", .parse = parse_fov, .expected = "an angle between 0 and 180 degrees"};
 
-static bool parse_distance(const char *text, void *field) {
+static bool parse_positive(const char *text, void *field) {
     return parse_between(text, 0, INFINITY, field);
 }
 const ValueType distance_value = {
-    .placeholder = "DISTANCE", .parse = parse_distance, .expected = "a distance above 0"};
+    .placeholder = "DISTANCE", .parse = parse_positive, .expected = "a distance above 0"};
 
 static bool parse_size(const char *text, void *field) {
     Size *size = field;
@@ -97,7 +97,46 @@ static bool parse_point(const char *text, void *field) {
 const ValueType point_value = {
     .placeholder = "X,Y,Z", .parse = parse_point, .expected = "three numbers, X,Y,Z"};
 
-// ---- Colours and lights ------------------------------------------------------------------------
+// ---- Paths -------------------------------------------------------------------------------------
+
+static bool parse_spp(const char *text, void *field) {
+    return parse_integer(text, 1, 1000000000, field);
+}
+const ValueType spp_value = {
+    .placeholder = "N", .parse = parse_spp, .expected = "a whole number from 1 to a billion"};
+
+// To the library 0 means the default, so this and the next spell it otherwise.
+static bool parse_events(const char *text, void *field) {
+    int *events = field;
+    if (!parse_integer(text, 0, 1000000, events)) return false;
+    if (*events == 0) *events = -1;
+    return true;
+}
+const ValueType events_value = {
+    .placeholder = "N", .parse = parse_events, .expected = "a whole number from 0 to a million"};
+
+static bool parse_seed(const char *text, void *field) {
+    int seed;
+    if (!parse_integer(text, 0, INT32_MAX, &seed)) return false;
+    *(uint32_t *)field = seed ? (uint32_t)seed : UINT32_MAX;
+    return true;
+}
+const ValueType seed_value = {
+    .placeholder = "N", .parse = parse_seed, .expected = "a whole number from 0 to 2147483647"};
+
+static bool parse_survival(const char *text, void *field) {
+    double chance;
+    if (!parse_between(text, FLT_MIN, INFINITY, &chance) || chance > 1) return false;
+    *(float *)field = (float)chance;
+    return true;
+}
+const ValueType survival_value = {
+    .placeholder = "P", .parse = parse_survival, .expected = "a chance above 0 and at most 1"};
+
+const ValueType seconds_value = {
+    .placeholder = "SECONDS", .parse = parse_positive, .expected = "a time above 0"};
+
+// ---- Colours, materials and lights -------------------------------------------------------------
 
 static float decode_channel(unsigned long bits) {
     return limn_linear_from_srgb((float)(bits & 0xFF) / 255);
@@ -130,6 +169,31 @@ const ValueType background_value = {.placeholder = "env|transparent|#rrggbb",
                                     .parse = parse_background,
                                     .expected = "env, transparent or a colour such as '#ff8000'"};
 
+static bool parse_finish(const char *text, void *field) {
+    const char *equals = strrchr(text, '='), *kind = equals ? equals + 1 : text;
+    Finish finish = {.name = text, .name_length = equals ? (size_t)(equals - text) : 0};
+    double ior = limn_default_material().ior;
+    if (!strcmp(kind, "diffuse"))
+        finish.kind = FINISH_DIFFUSE;
+    else if (!strcmp(kind, "mirror"))
+        finish.kind = FINISH_MIRROR;
+    else if (!strcmp(kind, "glass") ||
+             (!strncmp(kind, "glass:", 6) && parse_numbers(kind + 6, &ior, 1) && ior >= 1))
+        finish.kind = FINISH_GLASS;
+    else
+        return false;
+    finish.ior = (float)ior;
+    FinishList *list = field;
+    list->items[list->count++] = finish;
+    return equals != text;
+}
+const ValueType finish_value = {
+    .placeholder = "[NAME=]diffuse|mirror|glass[:IOR]",
+    .parse = parse_finish,
+    .repeatable = true,
+    .expected =
+        "diffuse, mirror, glass or glass:IOR with an index of 1 or more, perhaps after NAME="};
+
 // One number is grey, three are red, green and blue.
 static bool make_strength(const double *v, size_t count, limn_color *strength) {
     if (count == 1)
@@ -147,12 +211,18 @@ static bool parse_environment(const char *text, void *field) {
     environment->given = true;
     environment->value.type = studio ? LIMN_ENVIRONMENT_STUDIO : LIMN_ENVIRONMENT_UNIFORM;
     if (studio || !strcmp(text, "none")) return true;
+    // What looks like numbers is meant as numbers.
+    if (text[strspn(text, "+-.,0123456789eE")] || (*text && !strpbrk(text, "0123456789"))) {
+        environment->path = text;
+        return true;
+    }
     double v[3];
     return make_strength(v, parse_numbers(text, v, 3), &environment->value.radiance);
 }
-const ValueType environment_value = {.placeholder = "studio|none|R,G,B",
-                                     .parse = parse_environment,
-                                     .expected = "studio, none or a radiance R,G,B of 0 or more"};
+const ValueType environment_value = {
+    .placeholder = "studio|none|R,G,B|FILE|FOLDER",
+    .parse = parse_environment,
+    .expected = "studio, none, a radiance R,G,B of 0 or more, an image or a folder"};
 
 static bool parse_light(const char *text, limn_light_type type, LightList *list) {
     double v[6];
@@ -206,9 +276,9 @@ const ValueType camera_value = {
 static bool parse_image_format(const char *text, void *field) {
     return (*(const limn_file_format **)field = limn_find_file_format(text)) != NULL;
 }
-const ValueType image_format_value = {.placeholder = "png|jpg|ppm|pfm",
+const ValueType image_format_value = {.placeholder = "png|jpg|ppm|pfm|exr",
                                       .parse = parse_image_format,
-                                      .expected = "png, jpg, ppm or pfm"};
+                                      .expected = "png, jpg, ppm, pfm or exr"};
 
 static bool parse_model_format(const char *text, void *field) {
     *(const char **)field = text;
@@ -241,7 +311,8 @@ const ValueType shader_value = CHOICES(
 const ValueType filter_value =
     CHOICES({"nearest", LIMN_FILTER_NEAREST}, {"bilinear", LIMN_FILTER_BILINEAR},
             {"trilinear", LIMN_FILTER_TRILINEAR});
-const ValueType mode_value = CHOICES({"raster", 0});
+const ValueType mode_value =
+    CHOICES({"raster", MODE_RASTER}, {"pt", MODE_PATH}, {"rays", MODE_RAYS});
 const ValueType tonemap_value = CHOICES({"none", 0});
 const ValueType samples_value = CHOICES({"1", 1});
 const ValueType shadows_value = CHOICES({"off", 0});

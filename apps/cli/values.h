@@ -5,6 +5,9 @@
 
 enum { MOST_FRAMES = 10000000 };
 
+// The renderers, and bench's ray queries.
+enum { MODE_RASTER = LIMN_MODE_RASTER, MODE_PATH = LIMN_MODE_PATH, MODE_RAYS };
+
 typedef struct Size {
     int width, height;
 } Size;
@@ -21,6 +24,7 @@ typedef struct OptionalColor {
 
 typedef struct OptionalEnvironment {
     bool given;
+    const char *path; // in place of `value`
     limn_environment value;
 } OptionalEnvironment;
 
@@ -44,6 +48,19 @@ typedef struct LightList {
     size_t count;
 } LightList;
 
+// What --material makes of the materials with a name, or of all if that is empty.
+typedef struct Finish {
+    const char *name; // does not end with a zero
+    size_t name_length;
+    enum { FINISH_DIFFUSE, FINISH_MIRROR, FINISH_GLASS } kind;
+    float ior;
+} Finish;
+
+typedef struct FinishList {
+    Finish *items; // with room for one an argument
+    size_t count;
+} FinishList;
+
 // Lists of these end with a null name.
 typedef struct Choice {
     const char *name;
@@ -64,10 +81,13 @@ extern const ValueType threads_value, frames_value, warmup_value; // int
 extern const ValueType stops_value, fov_value, distance_value;    // double
 extern const ValueType size_value, point_value, color_value, background_value, environment_value;
 extern const ValueType sun_value, point_light_value; // LightList
+extern const ValueType finish_value;                 // FinishList
 extern const ValueType image_format_value;           // const limn_file_format *
 extern const ValueType model_format_value;           // const char *
 extern const ValueType simd_value, axis_value, view_value, shader_value, filter_value;
 extern const ValueType mode_value, tonemap_value, samples_value, shadows_value;
+// Fields of limn_path_desc
+extern const ValueType spp_value, events_value, survival_value, seed_value, seconds_value;
 
 bool parse_value(const ValueType *type, const char *text, void *field);
 // The name under which an enumeration's value is offered, or "default".

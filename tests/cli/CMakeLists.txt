@@ -5,11 +5,12 @@ target_compile_definitions(cli_harness PRIVATE _GNU_SOURCE LIMN_PROGRAM="$<TARGE
 target_link_libraries(cli_harness PUBLIC PkgConfig::cmocka PkgConfig::cli_tests)
 add_dependencies(cli_harness limn_cli)
 
-foreach(module options render outputs info bench examples)
+foreach(module options render paths outputs info bench examples)
   limn_add_test(cli_${module} test_${module}.c)
   target_link_libraries(test_cli_${module} PRIVATE cli_harness)
 endforeach()
 
 target_compile_definitions(test_cli_examples PRIVATE
-  FIRST_PICTURE="$<TARGET_FILE:first_picture>" MOVING_MESH="$<TARGET_FILE:moving_mesh>")
-add_dependencies(test_cli_examples first_picture moving_mesh)
+  FIRST_PICTURE="$<TARGET_FILE:first_picture>" MOVING_MESH="$<TARGET_FILE:moving_mesh>"
+  RAY_QUERY="$<TARGET_FILE:ray_query>")
+add_dependencies(test_cli_examples first_picture moving_mesh ray_query)

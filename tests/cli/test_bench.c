@@ -114,6 +114,42 @@ static void checks_before_it_measures(void **state) {
     expect_failure(1, "frame 1 is empty", BENCH "--far 2.5 --csv a.csv --strict --quiet");
 }
 
+static void lists_the_stages_of_its_renderer(void **state) {
+    (void)state;
+    assert_null(json_object_get(json_object_get(run_json(BENCH "--json"), "stage_ms"), "paths"));
+    json_t *live =
+        json_object_get(run_json(BENCH "--mode pt --spp 1 --csv a.csv --json"), "stage_ms");
+    json_t *pooled = json_object_get(run_json("bench --pool a.csv --json"), "stage_ms");
+    assert_near(number_at(pooled, "paths"), number_at(live, "paths"), 1e-6);
+    assert_null(json_object_get(pooled, "raster"));
+    write_text("b.csv", HEADER ROW("avx2", 1));
+    expect_failure(1, "another renderer", "bench --pool a.csv b.csv");
+}
+
+static void measures_rays(void **state) {
+    (void)state;
+    // The camera looks down at a floor, under a wide roof that catches nearly every bounce.
+    // Cosine-distributed rays travel twice its height on average. Alpha plays no part.
+    write_text("gap.mtl", "newmtl clear\nd 0\n");
+    write_text("gap.obj", "mtllib gap.mtl\nusemtl clear\nv -99 0 -99\nv 0 0 99\nv 99 0 -99\n"
+                          "v -99 1 -99\nv 0 1 99\nv 99 1 -99\nf 1 2 3\nf 4 5 6\n");
+    json_t *report =
+        run_json("bench gap.obj --mode rays --eye 0,.5,0 --target 0,0,0 --size 130x129 --json");
+    assert_near(number_at(report, "diffuse_hit_share"), 1, 1e-3);
+    assert_near(number_at(report, "diffuse_mean_distance"), 2, 0.08);
+    const char *keys[] = {"build_ms", "tree_bytes", "primary_mrays", "diffuse_mrays",
+                          "shadow_mrays"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        assert_true(number_at(report, keys[i]) > 0);
+    assert_near(number_at(run_json(BENCH "--mode rays --json"), "diffuse_hit_share"), 0, 0);
+
+    expect_failure(2, "at least 4x4", "bench --mode rays --size 3x9");
+    expect_failure(2, "perspective", BENCH "--mode rays --ortho");
+    expect_failure(2, "--csv does not apply", BENCH "--mode rays --csv a.csv");
+    expect_failure(2, "--versus needs", BENCH "--mode pt --versus scalar");
+    expect_failure(2, "for 'limn bench'", "render --mode rays -o a.png");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(reports_every_key),
@@ -122,6 +158,8 @@ int main(void) {
         FOLDER_TEST(refuses_what_it_cannot_pool),
         FOLDER_TEST(alternates_two_back_ends),
         FOLDER_TEST(checks_before_it_measures),
+        FOLDER_TEST(lists_the_stages_of_its_renderer),
+        FOLDER_TEST(measures_rays),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

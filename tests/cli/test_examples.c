@@ -27,10 +27,18 @@ static void moving_mesh_moves(void **state) {
     assert_false(same_bytes(read_file("pyramid0.png"), read_file("pyramid1.png")));
 }
 
+static void ray_query_finds_the_ball(void **state) {
+    (void)state;
+    Run run = run_program(RAY_QUERY, "");
+    assert_int_equal(run.status, 0);
+    assert_string_equal(run.out.data, "hit after 4.20, at height 0.80\nin shadow\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(first_picture_draws_the_room_or_a_model),
         FOLDER_TEST(moving_mesh_moves),
+        FOLDER_TEST(ray_query_finds_the_ball),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,12 +70,24 @@ static void keeps_names_harmless(void **state) {
     assert_null(strchr(run_limn("info lost.obj").errors.data, '\x1B'));
 }
 
+static void lists_lights(void **state) {
+    (void)state;
+    write_text("lamp.gltf",
+               "{\"asset\": {}, \"extensions\": {\"KHR_lights_punctual\": {\"lights\": "
+               "[{\"name\": \"torch\", \"type\": \"spot\", \"intensity\": 5}]}}, \"nodes\": "
+               "[{\"extensions\": {\"KHR_lights_punctual\": {\"light\": 0}}}]}");
+    json_t *lights = json_object_get(run_json("info lamp.gltf --json"), "lights");
+    assert_string_equal(string_at(json_array_get(lights, 0), "type"), "spot");
+    assert_contains(run_limn("info lamp.gltf").out.data, "torch (spot, 5,5,5)");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(counts_and_measures),
         FOLDER_TEST(gives_an_empty_scene_no_bounds),
         FOLDER_TEST(passes_on_the_asset_root),
         FOLDER_TEST(keeps_names_harmless),
+        FOLDER_TEST(lists_lights),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -57,7 +57,10 @@ static void refuses_bad_values(void **state) {
         {"--up", "w"}, {"--view", "side"}, {"--simd", "mmx"}, {"--filter", "cubic"},
         {"--shader", "toon"}, {"--mode", "voxel"}, {"--aa", "3"}, {"--shadows", "soft"},
         {"--tonemap", "vivid"}, {"--format", "txt"}, {"--input-format", "txt"}, {"--texture", ""},
-        {"--wireframe", "yes"},
+        {"--wireframe", "yes"}, {"--spp", "0"}, {"--max-depth", "-1"}, {"--rr-depth", "x"},
+        {"--survival", "0"}, {"--survival", "1.1"}, {"--seed", "-1"}, {"--time-limit", "0"},
+        {"--material", "wood"}, {"--material", "=glass"}, {"--material", "glass:.9"},
+        {"--material", "mirror:2"}, {"--env", ""},
     };
     // clang-format on
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {

@@ -19,7 +19,10 @@ static void picks_the_format(void **state) {
     assert_memory_equal(read_file("a.jpeg").data, "\xFF\xD8", 2);
     assert_memory_equal(read_file("a.ppm").data, "P6", 2);
     assert_memory_equal(read_file("a#1.txt").data, "PF", 2);
-    assert_int_equal(count_files(), 2 + 4);
+    run_limn(SQUARE "-o a.exr --depth d.exr");
+    assert_memory_equal(read_file("a.exr").data, "v/1\1", 4);
+    assert_memory_equal(read_file("d.exr").data, "v/1\1", 4);
+    assert_int_equal(count_files(), 2 + 6);
 
     expect_failure(2, "unknown image format", SQUARE "-o a.txt");
     expect_failure(2, ".pfm", SQUARE "--depth a.jpg");

@@ -104,9 +104,8 @@ static void chooses_the_background(void **state) {
     assert_color(corner(radiance("square.obj --env none")), 0, 0, 0, 0);
     assert_near(corner(png("square.obj --env 1,1,1 --background transparent"))[3], 0, 0);
 
-    // A white surface under nothing but the studio's ambient light is as bright as the studio.
-    Picture studio = radiance("square.obj --background env --color #ffffff --sun 0,0,1,0");
-    assert_near(corner(studio)[0], middle(studio)[0], 1e-3);
+    assert_near(corner(png("square.obj --background env"))[3], 255, 0);
+    assert_true(same_picture(png("square.obj --background env"), png("square.obj --env studio")));
 }
 
 static void applies_shaders_colors_and_textures(void **state) {
