@@ -1,14 +1,17 @@
 #!/usr/bin/python3
-"""Compares limn with llvmpipe and prints Markdown tables. Needs NumPy and Pillow.
+"""Compares limn with its peers and prints Markdown tables. Needs NumPy and Pillow.
 
-The scenes are read from LIMN_DATA, by default ../shared/data beside the checkout.
+The scenes are read from LIMN_DATA, by default ../shared/data beside the checkout. Times need a
+quiet machine.
 """
 
 import argparse
 import sys
 from pathlib import Path
 
+from paths import TRIALS, compare_paths
 from pictures import compare_pictures
+from rays import SCENES, compare_rays
 from speed import CONTESTS, compare_speed
 from workloads import BENCH, DATA, sponza, spot
 
@@ -18,10 +21,15 @@ PICTURES = {"sponza": sponza(), "spot": spot()}
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
-    speed = commands.add_parser("speed", help="frame times; run it on a quiet machine")
-    speed.add_argument("--pairs", type=int, default=3, help="back-to-back pairs of runs (3)")
-    pictures = commands.add_parser("pictures", help="depth and colour; fails if they disagree")
-    for command, known in ((speed, list(CONTESTS)), (pictures, list(PICTURES))):
+    for name, known, summary in (
+        ("pictures", list(PICTURES), "depth and colour against llvmpipe; fails if they disagree"),
+        ("speed", list(CONTESTS), "frame times against llvmpipe"),
+        ("rays", list(SCENES), "ray queries against Embree; fails if the hits disagree"),
+        ("paths", list(TRIALS), "path tracing against Embree and Cycles; fails if they disagree"),
+    ):
+        command = commands.add_parser(name, help=summary)
+        if name != "pictures":
+            command.add_argument("--pairs", type=int, default=3, help="back-to-back runs (3)")
         command.add_argument("names", nargs="*", metavar="WORKLOAD", help=", ".join(known))
         command.add_argument("--limn", type=Path, default=BENCH.parent / "build/limn")
         command.set_defaults(known=known)
@@ -30,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     arguments.names = arguments.names or arguments.known
     for name in set(arguments.names) - set(arguments.known):
         parser.error(f"unknown workload {name}; there are {', '.join(arguments.known)}")
-    if arguments.command == "speed" and arguments.pairs < 1:
+    if arguments.command != "pictures" and arguments.pairs < 1:
         parser.error("--pairs must be at least 1")
     return arguments
 
@@ -43,10 +51,16 @@ def main() -> None:
     if not DATA.is_dir():
         sys.exit(f"{DATA} is missing: set LIMN_DATA to the folder that holds scenes/")
 
+    agree = True
     if arguments.command == "speed":
         compare_speed(limn, arguments.names, arguments.pairs)
-    elif not compare_pictures(limn, {name: PICTURES[name] for name in arguments.names}):
-        sys.exit(1)
+    elif arguments.command == "rays":
+        agree = compare_rays(limn, arguments.names, arguments.pairs)
+    elif arguments.command == "paths":
+        agree = compare_paths(limn, arguments.names, arguments.pairs)
+    else:
+        agree = compare_pictures(limn, {name: PICTURES[name] for name in arguments.names})
+    sys.exit(0 if agree else 1)
 
 
 if __name__ == "__main__":

@@ -14,11 +14,13 @@ from workloads import (
     heads,
     print_header,
     print_row,
+    ratio_range,
     run_limn,
     run_llvmpipe,
     sensor,
     sponza,
     spot,
+    verdict,
 )
 
 
@@ -89,8 +91,8 @@ def compare_speed(limn: Path, names: list[str], pair_count: int) -> None:
             median.rival_name,
             f"{median.rival['mean_ms']:.2f}",
             f"{median.ratio:.2f}x",
-            f"{pairs[0].ratio:.2f} to {pairs[-1].ratio:.2f}",
-            f"{contest.target:g}x, {'met' if median.ratio >= contest.target else 'MISSED'}",
+            ratio_range([pair.ratio for pair in pairs]),
+            verdict(f"{contest.target:g}x", median.ratio >= contest.target),
             max(pair.ours["allocations"] for pair in pairs),
         )
         machine |= {median.ours["cpu"], median.rival.get("peer", median.ours["cpu"])}

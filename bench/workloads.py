@@ -1,4 +1,4 @@
-"""The raster workloads, and running limn and llvmpipe on them."""
+"""The workloads, and running limn and its peers on them."""
 
 import json
 import os
@@ -29,11 +29,14 @@ class Workload:
     size: str
     texture: Path | None = None
 
+    def view(self) -> list[Argument]:
+        """The arguments that every program takes."""
+        return [self.scene, "--size", self.size, "--cameras", self.cameras]
+
     def arguments(self) -> list[Argument]:
-        """The arguments that both programs take."""
+        """The arguments that both rasterizers take."""
         texture: list[Argument] = ["--texture", self.texture] if self.texture else []
-        view: list[Argument] = ["--cameras", self.cameras, "--near", "0.05", "--far", "1000"]
-        return [self.scene, "--size", self.size, *view, *texture]
+        return [*self.view(), "--near", "0.05", "--far", "1000", *texture]
 
 
 def run(*command: Argument) -> str:
@@ -43,13 +46,17 @@ def run(*command: Argument) -> str:
     return finished.stdout
 
 
+def run_json(*command: Argument) -> Result:
+    return dict(json.loads(run(*command)))
+
+
 def run_limn(limn: Path, command: str, workload: Workload, *options: Argument) -> Result:
     arguments = [*workload.arguments(), *PEER_LOOK, *options, "--json", "--quiet"]
-    return dict(json.loads(run(limn, command, *arguments)))
+    return run_json(limn, command, *arguments)
 
 
 def run_llvmpipe(workload: Workload, *options: Argument) -> Result:
-    return dict(json.loads(run(PEER, "llvmpipe", *workload.arguments(), *options)))
+    return run_json(PEER, "llvmpipe", *workload.arguments(), *options)
 
 
 def sponza(size: str = "1920x1080") -> Workload:
@@ -66,10 +73,22 @@ def spot() -> Workload:
     return Workload(scene, BENCH / "cameras/spot.txt", "1024x1024", texture)
 
 
-def heads() -> Workload:
+def large_scene(name: str) -> Path:
     """Makes the scene on first use."""
-    folder = Path(run(PEER, "scenes").strip())
-    return Workload(folder / "heads.gltf", BENCH / "cameras/heads.txt", "1920x1080")
+    return Path(run(PEER, "scenes").strip()) / name
+
+
+def heads() -> Workload:
+    return Workload(large_scene("heads.gltf"), BENCH / "cameras/heads.txt", "1920x1080")
+
+
+def heads_obj(size: str) -> Workload:
+    return Workload(large_scene("heads.obj"), BENCH / "cameras/heads-obj.txt", size)
+
+
+def cornell() -> Workload:
+    scene = DATA / "scenes/cornell-mcguire/CornellBox-Original.obj"
+    return Workload(scene, BENCH / "cameras/cornell.txt", "256x256")
 
 
 def print_row(*cells: object) -> None:
@@ -79,3 +98,11 @@ def print_row(*cells: object) -> None:
 def print_header(*cells: str) -> None:
     print_row(*cells)
     print_row(*["---"] * len(cells))
+
+
+def verdict(target: str, met: bool) -> str:
+    return f"{target}, {'met' if met else 'MISSED'}"
+
+
+def ratio_range(ratios: list[float]) -> str:
+    return f"{min(ratios):.2f} to {max(ratios):.2f}"
