@@ -44,8 +44,9 @@ static size_t drop_left_out_items(BuildItem *items, size_t count) {
 bool lm_build_tree(limn_context *context, SplitKernel *split, const TreeSource *source,
                    Tree *tree) {
     size_t count = source->runs[source->run_count].first;
-    BuildItem *items =
-        lm_heap_allocate(&context->heap, count * (2 * sizeof(BuildItem) + sizeof(BinarySplit)));
+    size_t split_room = count + SPLIT_RESERVATION * ((size_t)limn_thread_count(context) + 1);
+    BuildItem *items = lm_heap_allocate(&context->heap, 2 * count * sizeof(BuildItem) +
+                                                            split_room * sizeof(BinarySplit));
     if (!items) return false;
     ItemListing listing = {.source = source, .items = items, .count = count};
     lm_parallel_for(context, divide_up(count, ITEMS_PER_JOB), list_items, &listing);
@@ -55,6 +56,7 @@ bool lm_build_tree(limn_context *context, SplitKernel *split, const TreeSource *
         .context = context,
         .items = {items, items + count},
         .splits = (BinarySplit *)(items + 2 * count),
+        .splits_reserved = SPLIT_RESERVATION,
         .leaf_size = source->has_objects ? 1 : LEAF_TRIANGLES,
         .root = {.end = (uint32_t)(tree->is_complete ? count : drop_left_out_items(items, count))},
     };

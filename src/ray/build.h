@@ -12,17 +12,19 @@ typedef struct BuildItem {
     uint32_t owner;
 } BuildItem;
 
-// A run of items, which is a leaf if it is short enough.
 typedef struct BuildRange {
     uint32_t begin, end;
-    uint32_t middle; // where a longer one is split, which also numbers its BinarySplit
-    float area;
+    uint32_t split; // 0 for a leaf
+    float area;     // of its box; the root's is that of its halves
 } BuildRange;
 
 typedef struct BinarySplit {
     BuildRange halves[2];
     int axis;
 } BinarySplit;
+
+// Threads take this many splits at a time, so those in use lie close together.
+enum { SPLIT_RESERVATION = 64 };
 
 // A range that is still to be split. Each split moves its items to the other buffer.
 typedef struct BuildTask {
@@ -33,7 +35,8 @@ typedef struct BuildTask {
 typedef struct TreeBuild {
     limn_context *context;
     BuildItem *items[2]; // in the end, the first holds them all in order
-    BinarySplit *splits;
+    BinarySplit *splits; // room for one for each item, most of which is never touched
+    atomic_uint splits_reserved;
     uint32_t leaf_size;
     BuildRange root;
 } TreeBuild;

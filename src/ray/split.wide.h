@@ -204,8 +204,20 @@ static SplitChoice split_at_once(const TreeBuild *build, const BuildItem *items,
     return choice;
 }
 
-// `shared` is given for a large range. Returns the two halves.
-static BuildRange *split_range(const TreeBuild *build, BuildTask task, SharedSplit *shared) {
+typedef struct Splitter {
+    TreeBuild *build;
+    uint32_t next_split; // a multiple of the reservation when that is used up
+} Splitter;
+
+// Triangles that would fit one leaf may get two if they are large, as walls are, and lie apart.
+LM_WIDE bool may_be_split(const TreeBuild *build, const BuildRange *range) {
+    uint32_t count = range->end - range->begin;
+    return count > build->leaf_size || (count > 1 && range->area > 1e-3f * build->root.area);
+}
+
+// `shared` is given for a large range. Returns the two halves, or null if it is to be a leaf.
+static BuildRange *split_range(Splitter *splitter, BuildTask task, SharedSplit *shared) {
+    TreeBuild *build = splitter->build;
     BuildRange *range = task.range;
     uint32_t count = range->end - range->begin;
     const BuildItem *items = build->items[task.depth % 2] + range->begin;
@@ -219,31 +231,36 @@ static BuildRange *split_range(const TreeBuild *build, BuildTask task, SharedSpl
     if (task.depth < BALANCED_SPLIT_DEPTH)
         choice =
             shared ? split_in_chunks(build, shared) : split_at_once(build, items, count, sorted);
+    if (count <= build->leaf_size &&
+        !(choice.first_high_bin && choice.areas[0] + choice.areas[1] < 0.8f * range->area))
+        return NULL;
     if (!choice.first_high_bin) {
         choice = (SplitChoice){.low_count = count / 2, .areas = {range->area, range->area}};
         memcpy(sorted, items, count * sizeof *items);
     }
-    uint32_t middle = range->middle = range->begin + choice.low_count;
-    build->splits[middle] = (BinarySplit){
+    if (task.depth == 0) range->area = choice.areas[0] + choice.areas[1];
+    if (splitter->next_split % SPLIT_RESERVATION == 0)
+        splitter->next_split = atomic_fetch_add(&build->splits_reserved, SPLIT_RESERVATION);
+    uint32_t middle = range->begin + choice.low_count;
+    BinarySplit *split = &build->splits[range->split = splitter->next_split++];
+    *split = (BinarySplit){
         {{range->begin, middle, 0, choice.areas[0]}, {middle, range->end, 0, choice.areas[1]}},
         choice.axis};
-    return build->splits[middle].halves;
+    return split->halves;
 }
 
-static void split_subtree(const TreeBuild *build, BuildTask task) {
-    uint32_t begin = task.range->begin, count = task.range->end - begin;
-    if (count <= build->leaf_size) {
-        for (uint32_t i = begin; task.depth % 2 && i < begin + count; i++)
-            build->items[0][i] = build->items[1][i];
-        return;
-    }
-    BuildRange *halves = split_range(build, task, NULL);
-    for (int half = 0; half < 2; half++)
-        split_subtree(build, (BuildTask){&halves[half], task.depth + 1});
+static void split_subtree(Splitter *splitter, BuildTask task) {
+    const TreeBuild *build = splitter->build;
+    BuildRange *halves = may_be_split(build, task.range) ? split_range(splitter, task, NULL) : NULL;
+    for (int half = 0; halves && half < 2; half++)
+        split_subtree(splitter, (BuildTask){&halves[half], task.depth + 1});
+    for (uint32_t i = task.range->begin; !halves && task.depth % 2 && i < task.range->end; i++)
+        build->items[0][i] = build->items[1][i];
 }
 
 typedef struct Subtrees {
-    const TreeBuild *build;
+    TreeBuild *build;
+    uint32_t next_splits[LIMN_MAX_THREADS];
     SharedSplit *workspace;
     BuildTask *tasks;
     size_t count, capacity;
@@ -257,15 +274,18 @@ static bool find_subtrees(Subtrees *subtrees, BuildTask task) {
         subtrees->tasks[subtrees->count++] = task;
         return true;
     }
-    BuildRange *halves = split_range(subtrees->build, task, subtrees->workspace);
+    Splitter splitter = {subtrees->build, subtrees->next_splits[0]};
+    BuildRange *halves = split_range(&splitter, task, subtrees->workspace);
+    subtrees->next_splits[0] = splitter.next_split;
     return find_subtrees(subtrees, (BuildTask){&halves[0], task.depth + 1}) &&
            find_subtrees(subtrees, (BuildTask){&halves[1], task.depth + 1});
 }
 
 static void run_subtree_job(void *shared, size_t index, int worker) {
-    (void)worker;
-    const Subtrees *subtrees = shared;
-    split_subtree(subtrees->build, subtrees->tasks[index]);
+    Subtrees *subtrees = shared;
+    Splitter splitter = {subtrees->build, subtrees->next_splits[worker]};
+    split_subtree(&splitter, subtrees->tasks[index]);
+    subtrees->next_splits[worker] = splitter.next_split;
 }
 
 static bool split_items(TreeBuild *build) {

@@ -28,10 +28,9 @@ LM_WIDE float *stack_distances(const Flight *flight, uint32_t *place) {
     return (float *)(place + flight->tracer->stack_size);
 }
 
-LM_WIDE void pop_next(Flight *flight, size_t slot, uint32_t *top) {
+LM_WIDE void pop_next(Flight *flight, size_t slot) {
     Traveller *traveller = &flight->travellers[slot];
-    traveller->top = top - 1;
-    const char *target = ref_target(traveller->tree, flight->next[slot] = top[-1]);
+    const char *target = ref_target(traveller->tree, flight->next[slot] = *--traveller->top);
     LM_UNROLL
     for (size_t line = 0; line < sizeof(Node); line += CACHE_LINE)
         __builtin_prefetch(target + line);
@@ -46,9 +45,8 @@ LM_WIDE void visit_node(Flight *flight, size_t slot, bool any_hit) {
     Traveller *traveller = &flight->travellers[slot];
     BoxProbe probe = probe_of_ray(&flight->tracer->aims, flight->rays, traveller->ray);
     uint32_t *top = traveller->top;
-    top += push_children(ref_target(traveller->tree, flight->next[slot]), &probe, top,
-                         any_hit ? NULL : stack_distances(flight, top));
-    pop_next(flight, slot, top);
+    traveller->top += push_children(ref_target(traveller->tree, flight->next[slot]), &probe, top,
+                                    any_hit ? NULL : stack_distances(flight, top));
 }
 
 // Drops what lies beyond a new hit, so that popping needs no test.
@@ -84,15 +82,22 @@ LM_WIDE bool is_hidden_back(uint32_t surface, int32_t flags) {
     return (flags & RAY_FROM_CAMERA) && (surface & TRAIT_SINGLE_SIDED) && (surface & TRAIT_BACK);
 }
 
+LM_WIDE float hit_rank(const Candidate *hit) {
+    return hit->distance * (const float[]){back_face_handicap, 1}[hit->front];
+}
+
+LM_WIDE bool is_within_reach(const Flight *flight, size_t ray, const Candidate *hit) {
+    return (hit->distance >= flight->rays->min[ray]) & (hit->distance <= flight->rays->max[ray]) &
+           (hit_rank(hit) <= flight->tracer->aims.reach[ray]);
+}
+
 LM_WIDE void consider_hit(Flight *flight, Traveller *traveller, const Candidate *hit,
                           bool any_hit) {
     const Rays *rays = flight->rays;
     Hits *hits = flight->hits;
     size_t ray = traveller->ray;
-    float *reach = &flight->tracer->aims.reach[ray],
-          rank = hit->distance * (hit->front ? 1 : back_face_handicap);
-    if (!((hit->distance >= rays->min[ray]) & (hit->distance <= rays->max[ray]) & (rank <= *reach)))
-        return;
+    float *reach = &flight->tracer->aims.reach[ray], rank = hit_rank(hit);
+    if (!is_within_reach(flight, ray, hit)) return;
     uint32_t surface = candidate_surface(flight->tracer, hit);
     int32_t flags = rays->flags[ray];
     if (!surface || is_hidden_back(surface, flags) ||
@@ -126,35 +131,60 @@ LM_WIDE Candidate leaf_candidate(const Leaf *leaf, size_t triangle, int32_t obje
     };
 }
 
-LM_WIDE void finish_leaf(Flight *flight, size_t slot, const Leaf *leaf, unsigned pierced,
-                         bool any_hit) {
-    Traveller *traveller = &flight->travellers[slot];
+// A triangle that a ray's line passes through.
+typedef struct Piercing {
+    const Leaf *leaf;
+    uint16_t slot, triangle; // at first, a bit for each of the leaf's that are pierced
+    float distance;
+    bool front;
+} Piercing;
+
+// Returns whether it may be a hit.
+LM_WIDE bool measure_piercing(const Flight *flight, Piercing *piercing) {
     const Aims *aims = &flight->tracer->aims;
-    LM_EACH_BIT(triangle, pierced) {
-        RayPlane plane = triangle_plane(leaf, triangle, ray_vector(aims->origin, traveller->ray));
-        double approach = vec3_dot(plane.normal, ray_vector(aims->direction, traveller->ray));
-        Candidate hit = leaf_candidate(leaf, triangle, traveller->object);
-        hit.distance = (float)(plane.offset / approach);
-        hit.front = approach < 0;
-        consider_hit(flight, traveller, &hit, any_hit);
-    }
-    pop_next(flight, slot, traveller->top);
+    size_t ray = flight->travellers[piercing->slot].ray;
+    RayPlane plane =
+        triangle_plane(piercing->leaf, piercing->triangle, ray_vector(aims->origin, ray));
+    double approach = vec3_dot(plane.normal, ray_vector(aims->direction, ray));
+    piercing->distance = (float)(plane.offset / approach);
+    piercing->front = approach < 0;
+    return is_within_reach(flight, ray,
+                           &(Candidate){.distance = piercing->distance, .front = piercing->front});
 }
 
-// The few leaves with a hit are noted and finished afterwards, which keeps the first loop free of
-// branches.
+// Each loop passes on a shorter list, where one loop would have to branch.
 LM_WIDE void visit_leaves(Flight *flight, uint64_t slots, bool any_hit) {
-    unsigned pierced[FLIGHT_RAYS];
-    const Leaf *leaves[FLIGHT_RAYS];
-    uint64_t with_hits = 0;
+    Piercing piercings[FLIGHT_RAYS * LEAF_TRIANGLES + 1];
+    size_t count = 0, kept = 0;
     LM_EACH_BIT(slot, slots) {
-        Traveller *traveller = &flight->travellers[slot];
-        leaves[slot] = ref_target(traveller->tree, flight->next[slot]);
-        pierced[slot] = pierced_triangles(leaves[slot], &flight->tracer->aims, traveller->ray);
-        with_hits |= (uint64_t)(pierced[slot] != 0) << slot;
+        const Traveller *traveller = &flight->travellers[slot];
+        const Leaf *leaf = ref_target(traveller->tree, flight->next[slot]);
+        piercings[count] = (Piercing){
+            .leaf = leaf,
+            .slot = (uint16_t)slot,
+            .triangle = (uint16_t)pierced_triangles(leaf, &flight->tracer->aims, traveller->ray)};
+        count += piercings[count].triangle != 0;
     }
-    LM_EACH_BIT(slot, slots & ~with_hits) pop_next(flight, slot, flight->travellers[slot].top);
-    LM_EACH_BIT(slot, with_hits) finish_leaf(flight, slot, leaves[slot], pierced[slot], any_hit);
+    for (size_t i = 0, listed = count; i < listed; i++) {
+        unsigned pierced = piercings[i].triangle;
+        piercings[i].triangle = (uint16_t)__builtin_ctz(pierced);
+        LM_EACH_BIT(other, pierced & (pierced - 1))
+        piercings[count++] = (Piercing){
+            .leaf = piercings[i].leaf, .slot = piercings[i].slot, .triangle = (uint16_t)other};
+    }
+    for (size_t i = 0; i < count; i++) {
+        Piercing piercing = piercings[i];
+        bool may_hit = measure_piercing(flight, &piercing);
+        piercings[kept] = piercing;
+        kept += may_hit;
+    }
+    for (size_t i = 0; i < kept; i++) {
+        Traveller *traveller = &flight->travellers[piercings[i].slot];
+        Candidate hit = leaf_candidate(piercings[i].leaf, piercings[i].triangle, traveller->object);
+        hit.distance = piercings[i].distance;
+        hit.front = piercings[i].front;
+        consider_hit(flight, traveller, &hit, any_hit);
+    }
 }
 
 static void move_ray(Aims *aims, size_t ray, Vec3 origin, Vec3 direction) {
@@ -199,15 +229,13 @@ LM_WIDE void visit_object(Flight *flight, size_t slot, bool any_hit) {
         push_marker(flight, traveller, REF_LEAVE_OBJECT);
         push_marker(flight, traveller, REF_NODE);
     }
-    pop_next(flight, slot, traveller->top);
 }
 
 LM_WIDE void leave_object(Flight *flight, size_t slot) {
     Traveller *traveller = &flight->travellers[slot];
     traveller->tree = flight->tracer->world->object_tree.start;
-    pop_next(flight, slot, traveller->top);
     // The flat tree shares the object tree's space, and only a node needs the ray's aim.
-    if (traveller->object != NO_HIT && flight->next[slot] != REF_FINISH)
+    if (traveller->object != NO_HIT && traveller->top[-1] != REF_FINISH)
         move_ray(&flight->tracer->aims, traveller->ray,
                  ray_vector(flight->rays->origin, traveller->ray),
                  ray_vector(flight->rays->direction, traveller->ray));
@@ -266,13 +294,15 @@ LM_WIDE void fly_rays(Flight *flight, const Departures *departures, bool any_hit
             if (launched == departures->count) break;
         }
         if (!(at_nodes | at_leaves | others)) return;
-        visit_leaves(flight, at_leaves, any_hit);
         LM_EACH_BIT(slot, at_nodes) visit_node(flight, slot, any_hit);
+        visit_leaves(flight, at_leaves, any_hit);
         LM_EACH_BIT(slot, others) {
             if (flight->next[slot] == REF_LEAVE_OBJECT)
                 leave_object(flight, slot);
             else
                 visit_object(flight, slot, any_hit);
         }
+        // By now the pushes have left the store queue, where a load would wait for them.
+        LM_EACH_BIT(slot, at_nodes | at_leaves | others) pop_next(flight, slot);
     }
 }

@@ -17,20 +17,16 @@ typedef struct Widening {
     Tree *tree;
 } Widening;
 
-static bool is_leaf_range(const TreeBuild *build, const BuildRange *range) {
-    return range->end - range->begin <= build->leaf_size;
-}
-
 static NodePlan choose_children(const TreeBuild *build, const BuildRange *range) {
     NodePlan plan = {.range = range, .children = {range}, .child_count = 1};
     while (plan.child_count < NODE_CHILDREN) {
         int largest = -1;
         for (int i = 0; i < plan.child_count; i++)
-            if (!is_leaf_range(build, plan.children[i]) &&
+            if (plan.children[i]->split &&
                 (largest < 0 || plan.children[i]->area > plan.children[largest]->area))
                 largest = i;
         if (largest < 0) break;
-        const BinarySplit *split = &build->splits[plan.children[largest]->middle];
+        const BinarySplit *split = &build->splits[plan.children[largest]->split];
         plan.children[largest] = &split->halves[0];
         plan.children[plan.child_count++] = &split->halves[1];
     }
@@ -48,7 +44,7 @@ static bool plan_node(Widening *widening, const BuildRange *range, size_t waitin
     NodePlan plan = choose_children(widening->build, range);
     tree->stack_size = LM_MAX(tree->stack_size, waiting + NODE_CHILDREN);
     for (int i = 0; i < plan.child_count; i++) {
-        bool is_leaf = is_leaf_range(widening->build, plan.children[i]);
+        bool is_leaf = !plan.children[i]->split;
         plan.numbers[i] = (uint32_t)(is_leaf ? tree->leaf_count : tree->node_count);
         if (is_leaf)
             tree->leaf_count += !widening->has_objects;
@@ -59,34 +55,34 @@ static bool plan_node(Widening *widening, const BuildRange *range, size_t waitin
     return true;
 }
 
-// Lists the children under `range` from back to front for each octant. Bit `axis` of an octant is
-// set where rays run down that axis. `places` has four bits for each octant: the next free place.
+// Lists the children under `range`, which `members` holds as bits, from back to front for each
+// octant. Bit `axis` of an octant is set where rays run down that axis. `places` has four bits for
+// each octant: the next free place.
 static void order_children(const TreeBuild *build, const NodePlan *plan, const BuildRange *range,
-                           uint32_t places, Node *node) {
-    int inside = 0, last = 0;
-    for (int i = 0; i < plan->child_count; i++)
-        if (plan->children[i]->begin >= range->begin && plan->children[i]->end <= range->end)
-            inside++, last = i;
-    if (inside == 1) {
+                           unsigned members, uint32_t count, uint32_t places, Node *node) {
+    if (count == 1) {
         for (int octant = 0; octant < 8; octant++)
-            node->orders[places >> 4 * octant & 7] |= (uint32_t)last << 3 * octant;
+            node->orders[places >> 4 * octant & 7] |= (uint32_t)__builtin_ctz(members)
+                                                      << 3 * octant;
         return;
     }
     static const uint32_t running_down[3] = {0x10101010, 0x11001100, 0x11110000};
-    const BinarySplit *split = &build->splits[range->middle];
-    uint32_t in_low_half = 0, down = running_down[split->axis];
-    for (int i = 0; i < plan->child_count; i++)
-        in_low_half +=
-            plan->children[i]->begin >= range->begin && plan->children[i]->end <= range->middle;
-    order_children(build, plan, &split->halves[0],
-                   places + (0x11111111 - down) * ((uint32_t)inside - in_low_half), node);
-    order_children(build, plan, &split->halves[1], places + down * in_low_half, node);
+    const BinarySplit *split = &build->splits[range->split];
+    uint32_t low_members = 0, low_count = 0, down = running_down[split->axis];
+    for (unsigned left = members; left; left &= left - 1) {
+        uint32_t is_low = plan->children[__builtin_ctz(left)]->begin < split->halves[0].end;
+        low_members |= left & -left & -is_low;
+        low_count += is_low;
+    }
+    order_children(build, plan, &split->halves[0], low_members, low_count,
+                   places + (0x11111111 - down) * (count - low_count), node);
+    order_children(build, plan, &split->halves[1], members - low_members, count - low_count,
+                   places + down * low_count, node);
 }
 
 static uint32_t write_child(const Widening *widening, const BuildRange *range, uint32_t number) {
     const TreeBuild *build = widening->build;
-    if (!is_leaf_range(build, range))
-        return number * (uint32_t)(sizeof(Node) / CACHE_LINE) << 2 | REF_NODE;
+    if (range->split) return number * (uint32_t)(sizeof(Node) / CACHE_LINE) << 2 | REF_NODE;
     const BuildItem *items = build->items[0] + range->begin;
     if (widening->has_objects) return (items->index ^ LABEL_DISGUISE) << 2 | REF_OBJECT;
 
@@ -114,7 +110,8 @@ static void write_nodes(void *shared, size_t index, int worker) {
                 exists ? write_child(widening, plan->children[i], plan->numbers[i]) : REF_EXIT;
             node->orders[i] = exists ? 0 : (uint32_t)i * 011111111;
         }
-        order_children(widening->build, plan, plan->range, 0, node);
+        order_children(widening->build, plan, plan->range, (1u << plan->child_count) - 1,
+                       (uint32_t)plan->child_count, 0, node);
     }
 }
 
