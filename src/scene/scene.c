@@ -180,14 +180,12 @@ static limn_result remove_object(limn_scene *scene, Kind kind, Handle handle) {
         return (limn_##noun){next.index, next.generation};                                         \
     }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 LM_DEFINE_OBJECT_CALLS(texture, KIND_TEXTURE)
 LM_DEFINE_OBJECT_CALLS(material, KIND_MATERIAL)
 LM_DEFINE_OBJECT_CALLS(mesh, KIND_MESH)
 LM_DEFINE_OBJECT_CALLS(instance, KIND_INSTANCE)
 LM_DEFINE_OBJECT_CALLS(light, KIND_LIGHT)
 LM_DEFINE_OBJECT_CALLS(camera, KIND_CAMERA)
-// NOLINTEND(bugprone-macro-parentheses)
 
 limn_result limn_create_scene(limn_context *context, limn_scene **scene) {
     if (!context) return LIMN_ERROR_ARGUMENT;

@@ -186,6 +186,45 @@ static void check_approximations(Random *random) {
     CHECK(ints, encode_srgb8(vf_load(extremes)), i < 4 ? 255 : 0);
 }
 
+static void check_angles(Random *random) {
+    float turns[LANES], x[LANES], y[LANES];
+    for (int i = 0; i < LANES; i++) {
+        turns[i] = (float)random_between(random, -1, 1);
+        x[i] = i == 0 ? 0 : (float)random_between(random, -9, 9);
+        y[i] = i == 1 ? 0 : (float)random_between(random, -9, 9);
+    }
+    CHECK_NEAR(vf_sine_of_turns(vf_load(turns)), sin(2 * LM_PI * turns[i]), 1e-6);
+    CHECK_NEAR(vf_cosine_of_turns(vf_load(turns)), cos(2 * LM_PI * turns[i]), 1.5e-6);
+    CHECK_NEAR(vf_turns_of(vf_load(y), vf_load(x)), atan2((double)y[i], x[i]) / (2 * LM_PI), 1e-6);
+    CHECK_NEAR(vf_exp2(vf_load(x)), exp2((double)x[i]), 0.0002 * got);
+    CHECK_FLOATS(vf_sqrt(vf_abs(vf_load(x))), sqrtf(fabsf(x[i])));
+    CHECK_FLOATS(vf_rotate_three_quarters(vf_load(x)), x[i < 12 ? (i + 4) % 12 : i]);
+}
+
+static void check_eight_lanes(Random *random) {
+    float a[8], b[8], got[7][8];
+    for (int i = 0; i < 8; i++)
+        a[i] = (float)random_below(random, 9), b[i] = (float)random_below(random, 9);
+    Words orders = random_words(random);
+    int shift = random_below(random, 30);
+    v8 first = v8_load(a), second = v8_load(b);
+    unsigned at_most = v8_at_most(first, second);
+    v8_store(got[0], v8_sub(first, second));
+    v8_store(got[1], v8_fma(first, second, v8_splat(3)));
+    v8_store(got[2], v8_min(first, second));
+    v8_store(got[3], v8_max(first, second));
+    v8_store(got[4], v8_swap_halves(first));
+    v8_store(got[5], v8_reorder(first, orders.words, shift));
+    v8_compress(got[6], first, at_most);
+    for (int i = 0, kept = 0; i < 8; i++) {
+        float expected[] = {a[i] - b[i],       a[i] * b[i] + 3, fminf(a[i], b[i]),
+                            fmaxf(a[i], b[i]), a[i ^ 4],        a[orders.words[i] >> shift & 7]};
+        for (int k = 0; k < COUNT(expected); k++) assert_true(got[k][i] == expected[k]);
+        assert_int_equal(at_most >> i & 1, a[i] <= b[i]);
+        if (a[i] <= b[i]) assert_true(got[6][kept++] == a[i]);
+    }
+}
+
 static void check_everything(void) {
     Random random = {1};
     for (int round = 0; round < 500; round++) {
@@ -196,5 +235,7 @@ static void check_everything(void) {
         check_shuffles(&random);
         check_gathers(&random);
         check_approximations(&random);
+        check_angles(&random);
+        check_eight_lanes(&random);
     }
 }
