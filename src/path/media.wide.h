@@ -18,6 +18,13 @@ LM_WIDE int level_of_medium(const Media *media, uint32_t slot) {
 
 LM_WIDE float ior_of(const limn_material_desc *medium) { return medium ? medium->ior : 1; }
 
+LM_WIDE void note_absorption(const limn_material_desc *medium, float (*rows)[LANES], int lane) {
+    limn_color c = medium ? medium->absorption : (limn_color){0};
+    rows[0][lane] = c.r;
+    rows[1][lane] = c.g;
+    rows[2][lane] = c.b;
+}
+
 LM_WIDE void leave_medium(Media *media, int level) {
     if (level < 0) return;
     for (media->count--; level < (int)media->count; level++)
@@ -32,6 +39,7 @@ LM_WIDE void enter_medium(Media *media, uint32_t slot) {
 // What 16 paths find at a solid's surface.
 typedef struct Interfaces {
     vf eta;
+    v3 absorption;   // of the medium beyond
     unsigned buried; // under a solid that was entered later, so the path leaves it unnoticed
     unsigned nested; // the path is inside another solid already
 } Interfaces;
@@ -39,20 +47,23 @@ typedef struct Interfaces {
 static void find_interfaces(PathWorker *worker, uint32_t slot, const int32_t *paths,
                             unsigned fronts, Interfaces *interfaces) {
     const PathFrame *frame = worker->frame;
-    float etas[LANES], ior = frame->materials[slot].desc.ior;
+    const limn_material_desc *solid = &frame->materials[slot].desc;
+    float etas[LANES], absorption[3][LANES];
     interfaces->buried = interfaces->nested = 0;
     for (int lane = 0; lane < LANES; lane++) {
         const Media *media = &worker->media[paths[lane]];
         int top = (int)media->count - 1, level = level_of_medium(media, slot);
         bool enters = fronts >> lane & 1;
-        etas[lane] =
-            enters
-                ? ior / ior_of(medium_at(frame, media, top))
-                : ior_of(medium_at(frame, media, level == top && top >= 0 ? top - 1 : top)) / ior;
+        const limn_material_desc *before = enters ? current_medium(frame, media) : solid;
+        const limn_material_desc *beyond =
+            enters ? solid : medium_at(frame, media, level == top ? top - 1 : top);
+        etas[lane] = ior_of(beyond) / ior_of(before);
+        note_absorption(beyond, absorption, lane);
         interfaces->buried |= (unsigned)(!enters && level >= 0 && level < top) << lane;
         interfaces->nested |= (unsigned)(top >= 0) << lane;
     }
     interfaces->eta = vf_load(etas);
+    interfaces->absorption = v3_load(absorption);
 }
 
 static void cross_interfaces(PathWorker *worker, uint32_t slot, const int32_t *paths,
@@ -80,11 +91,7 @@ static void find_surroundings(const PathWorker *worker, const int32_t *paths,
         const limn_material_desc *medium =
             current_medium(worker->frame, &worker->media[paths[lane]]);
         iors[lane] = ior_of(medium);
-        if (!medium && backs >> lane & 1) medium = exit;
-        limn_color c = medium ? medium->absorption : (limn_color){0};
-        absorption[0][lane] = c.r;
-        absorption[1][lane] = c.g;
-        absorption[2][lane] = c.b;
+        note_absorption(!medium && backs >> lane & 1 ? exit : medium, absorption, lane);
     }
     *found = (Surroundings){v3_load(absorption), vf_load(iors)};
 }

@@ -22,6 +22,7 @@ typedef struct Scattering {
     Arrivals *arrivals;
     RandomStream stream;
     Surroundings surroundings;
+    v3 absorption_beyond;
     Bsdf bsdf;
     unsigned lanes; // that meet the surface
 } Scattering;
@@ -195,9 +196,9 @@ static void queue_shadows(const Scattering *at, const LightSample *sample, Light
         vi_compress(shadows->ends.triangle + count, sample->triangle, lanes);
         vi_compress(shadows->ends.surface + count, sample->surface, lanes);
         if (at->worker->frame->world->traits & TRAIT_SOLID)
-            light = v3_mul(light, surviving_absorption(
-                                      at->surroundings.absorption,
-                                      vf_select(transmits, vf_splat(0), v3_length(ray.direction))));
+            light = v3_mul(light, surviving_absorption(v3_select(transmits, at->absorption_beyond,
+                                                                 at->surroundings.absorption),
+                                                       v3_length(ray.direction)));
     }
     append_rays(&shadows->rays, count, &ray, lanes);
     append_vectors(shadows->light, count, light, lanes);
@@ -320,6 +321,7 @@ LM_WIDE void meet_surface(Scattering *at, const BlockMaterial *block, Interfaces
         if (buried) pass_through(at, next, buried, TRAIT_SOLID, &arrivals->throughput);
         at->lanes &= ~buried;
     }
+    at->absorption_beyond = is_solid ? interfaces->absorption : at->surroundings.absorption;
     arrivals->throughput =
         v3_mul(arrivals->throughput,
                surviving_absorption(at->surroundings.absorption, arrivals->distance));
