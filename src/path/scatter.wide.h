@@ -127,7 +127,8 @@ static void pass_through(const Scattering *at, Wave *next, unsigned lanes, int32
                 traits == TRAIT_ALPHA ? flags : vi_keep_bits(flags, ~RAY_FROM_CAMERA)},
         .throughput = *throughput,
         .normal = gather_vectors(wave->normal, at->rays),
-        .pdf = vf_gather(wave->pdf, at->rays),
+        // No shadow ray gets through a solid's surface, even a buried one.
+        .pdf = traits == TRAIT_SOLID ? vf_splat(0) : vf_gather(wave->pdf, at->rays),
         .width = vf_gather(wave->width, at->rays),
         .spread = arrivals->spread,
         .path = vi_load(arrivals->paths),
