@@ -12,6 +12,7 @@ function(limn_add_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(tracing)
 if(LIMN_IO)
   add_subdirectory(io)
   if(LIMN_APPS)
