@@ -123,7 +123,10 @@ TEST(any_number_of_threads_finds_the_same_hits) {
         assert_ok(limn_cast_rays(scene, NULL, rays, RAY_COUNT, hits[i], NULL));
         free_scene(scene);
     }
-    assert_memory_equal(hits[0], hits[1], sizeof hits[0]);
+    for (int i = 0; i < RAY_COUNT; i++) // generations differ between contexts
+        assert_true(hits[0][i].distance == hits[1][i].distance &&
+                    hits[0][i].instance.index == hits[1][i].instance.index &&
+                    hits[0][i].triangle == hits[1][i].triangle);
 }
 
 TEST(a_tree_takes_at_most_100_bytes_a_triangle) {
