@@ -33,13 +33,12 @@ typedef struct Options {
     OptionalColor color;
     const char *texture, *input_format, *asset_root;
     int shader, filter, samples, shadows;
-    bool wireframe;
+    bool wireframe, denoise;
     OptionalEnvironment environment;
     LightList lights;
     FinishList finishes;
 
     limn_path_desc path;
-    bool denoise;
     const char *idle_option; // one that was given, but that the mode has no use for
 
     int frames, warmup, versus;
