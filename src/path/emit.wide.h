@@ -95,9 +95,9 @@ LM_WIDE ShapeSample sample_sphere(const SphereViews *views, Random2 random) {
     const Placements *placement = &views->placement;
     v3 stretched = out_of_basis(&placement->axes, local);
     vf stretch = v3_length(stretched), pdf = sphere_pdf(views, stretch);
-    vf clearance =
-        vf_fma(vf_mul(distance, stretch), vf_splat(8 * FLT_EPSILON),
-               find_clearance(placement, &(CornerVectors){.first = v3_all(vf_splat(2))}));
+    vf clearance = vf_fma(
+        vf_mul(distance, stretch), vf_splat(8 * FLT_EPSILON),
+        v3_greatest(find_rounding(placement, &(CornerVectors){.first = v3_all(vf_splat(2))})));
     v3 point = v3_add(out_of_basis(&placement->axes, normal), placement->translation);
     v3 target =
         v3_add_scaled(point, v3_normalize(out_of_basis(&views->inverse_rows, normal)), clearance);

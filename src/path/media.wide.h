@@ -100,3 +100,48 @@ LM_WIDE v3 surviving_absorption(v3 absorption, vf distance) {
     v3 octaves = v3_scale(absorption, vf_scale(distance, -1.44269504f));
     return (v3){vf_exp2(octaves.x), vf_exp2(octaves.y), vf_exp2(octaves.z)};
 }
+
+// The solids that a line from the eye leaves without having entered them, the outermost first.
+static Media media_left_along(PathWorker *worker, Vec3 direction) {
+    enum { SURFACES_FOLLOWED = 256 };
+    Rays *ray = &worker->shadows[0].rays;
+    store_vectors(ray->origin, 0, splat_vec3(worker->frame->view.eye));
+    store_vectors(ray->direction, 0, splat_vec3(direction));
+    vf_store(ray->min, vf_splat(0));
+    vf_store(ray->max, vf_splat(INFINITY));
+    vf_store(ray->resume, vf_splat(0));
+    vi_store(ray->flags, vi_splat(0));
+    Media entered = {0}, left = {0}, around = {0};
+    for (int i = 0; i < SURFACES_FOLLOWED; i++) {
+        find_nearest_hits(&worker->tracer, ray, 1, &worker->hits);
+        if (worker->hits.object[0] == NO_HIT) break;
+        int32_t surface = worker->hits.surface[0];
+        uint32_t slot = hit_material(&worker->hits, 0);
+        // A front face wins over a back face in the same place, which must still be found.
+        ray->min[0] = worker->hits.distance[0] *
+                          (surface & TRAIT_FRONT ? 1 - passing_margin : 1 + passing_margin) +
+                      FLT_MIN;
+        ray->resume[0] = worker->hits.distance[0] * (1 + passing_margin) + FLT_MIN;
+        ray->flags[0] = TRAIT_FRONT;
+        if (!(surface & TRAIT_SOLID)) continue;
+        int level = level_of_medium(&entered, slot);
+        if (surface & TRAIT_BACK && level >= 0)
+            leave_medium(&entered, level);
+        else
+            enter_medium(surface & TRAIT_FRONT ? &entered : &left, slot);
+    }
+    while (left.count) enter_medium(&around, left.slots[--left.count]);
+    return around;
+}
+
+// A lone pane or a sheet of water is left in one direction only, so two opposite lines must agree.
+static Media media_around_eye(PathWorker *worker) {
+    Media around = {0};
+    if (worker->frame->view.orthographic) return around;
+    Vec3 direction = {0.36, 0.8, 0.48};
+    Media ahead = media_left_along(worker, direction),
+          behind = media_left_along(worker, vec3_scale(direction, -1));
+    for (uint32_t i = 0; i < ahead.count; i++)
+        if (level_of_medium(&behind, ahead.slots[i]) >= 0) enter_medium(&around, ahead.slots[i]);
+    return around;
+}

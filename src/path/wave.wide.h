@@ -14,10 +14,6 @@ LM_WIDE BlockPlace block_place(const PathFrame *frame, size_t block) {
                         4 * (int)(block / blocks_across(frame))};
 }
 
-LM_WIDE v3 splat_vec3(Vec3 v) {
-    return (v3){vf_splat((float)v.x), vf_splat((float)v.y), vf_splat((float)v.z)};
-}
-
 // Starts one sample of each pixel of a block, as the 16 paths from `first_path` on.
 static void start_paths(PathWorker *worker, Wave *wave, BlockPlace place, int sample,
                         int32_t first_path) {
@@ -139,8 +135,10 @@ static void run_path_job(void *shared, size_t index, int worker_index) {
     size_t samples = (size_t)frame->sample_count, path_count = block_count * samples * LANES;
     memset(worker->results, 0, path_count * sizeof *worker->results);
     if (frame->film->guides) memset(worker->guides, 0, path_count * sizeof *worker->guides);
-    if (frame->world->traits & TRAIT_SOLID)
-        memset(worker->media, 0, path_count * sizeof *worker->media);
+    if (frame->world->traits & TRAIT_SOLID) {
+        Media around = media_around_eye(worker);
+        for (size_t path = 0; path < path_count; path++) worker->media[path] = around;
+    }
     for (LightClass kind = 0; kind < LIGHT_CLASSES; kind++) worker->shadows[kind].count = 0;
 
     // New paths take the places of those that end, which keeps the wave full until the job runs

@@ -3,7 +3,7 @@
 #pragma once
 
 // A ray that has passed a surface starts this much short of it, and resumes this much beyond.
-static const float passing_margin = 1e-4f;
+static const float passing_margin = 2e-5f;
 
 // Gives the share of light that passes each hit of a batch.
 typedef void PassingShares(const Tracer *tracer, const Rays *rays, const Hits *hits,

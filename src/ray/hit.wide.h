@@ -106,14 +106,20 @@ LM_WIDE CornerVectors place_directions(const Basis *axes, const CornerVectors *v
                            out_of_basis(axes, v->to_third)};
 }
 
-// The rounding of a point on the triangle grows with every term that went into its corners.
-LM_WIDE vf find_clearance(const Placements *placement, const CornerVectors *local) {
+// Along each axis, the rounding of a point on the triangle grows with every term that went into its
+// corners.
+LM_WIDE v3 find_rounding(const Placements *placement, const CornerVectors *local) {
     Basis sizes = {v3_abs(placement->axes.x), v3_abs(placement->axes.y), v3_abs(placement->axes.z)};
     v3 extent =
         v3_add(v3_abs(local->first), v3_add(v3_abs(local->to_second), v3_abs(local->to_third)));
-    return vf_scale(
-        v3_greatest(v3_add(out_of_basis(&sizes, extent), v3_abs(placement->translation))),
-        8 * FLT_EPSILON);
+    return v3_scale(v3_add(out_of_basis(&sizes, extent), v3_abs(placement->translation)),
+                    vf_splat(8 * FLT_EPSILON));
+}
+
+// Only rounding across the surface matters, so a vast ground keeps the shadows of small things. The
+// second term lifts a ray off a plane that has no rounding at all.
+LM_WIDE vf clearance_along(v3 normal, v3 rounding) {
+    return vf_fma(v3_greatest(rounding), vf_splat(1e-3f), v3_dot(v3_abs(normal), rounding));
 }
 
 // The barycentrics of a point in the triangle's plane, with derivatives that span `width` there.
@@ -209,7 +215,7 @@ static void fetch_hit_block(const World *world, const Rays *rays, const Hits *hi
     Placements placement;
     fetch_hit_triangles(world, rays, hits, batch->rays[i], needs, &triangles, &placement);
     HitPoints *points = &batch->points[i];
-    points->clearance = find_clearance(&placement, &triangles.position);
+    v3 rounding = find_rounding(&placement, &triangles.position);
     points->front = vi_has_bits(gather_words(hits->surface, batch->rays[i]), TRAIT_FRONT);
 
     const Basis *axes = &placement.axes;
@@ -227,6 +233,7 @@ static void fetch_hit_block(const World *world, const Rays *rays, const Hits *hi
     Barycentrics at = locate_point(corners, winding_normal, double_area, *arrival, *width);
     points->position = vector_at(corners, NULL, &at);
     points->face_normal = v3_scale(winding_normal, turn);
+    points->clearance = clearance_along(winding_normal, rounding);
     points->second = at.second;
     points->third = at.third;
     points->area = vf_scale(double_area, 0.5f);

@@ -272,7 +272,7 @@ static uint32_t surface_word(const limn_scene *scene, const Instance *instance, 
     if (!material) return word;
     const limn_material_desc *desc = &material->desc;
     if (desc->transmission > 0) word |= desc->solid ? TRAIT_SOLID : TRAIT_SHEET;
-    if (desc->alpha_mode != LIMN_ALPHA_OPAQUE) word |= TRAIT_ALPHA;
+    if (desc->alpha_mode != LIMN_ALPHA_OPAQUE && !is_blended_solid(desc)) word |= TRAIT_ALPHA;
     return desc->two_sided || word & TRAIT_SOLID ? word : word | TRAIT_SINGLE_SIDED;
 }
 

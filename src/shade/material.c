@@ -34,6 +34,7 @@ static bool prepare_sampler(limn_scene *scene, const limn_map *map, limn_filter 
 
 // The rasterizer cannot blend, so it draws a solid surface wherever its texture or vertices say so.
 static void settle_alpha(limn_material_desc *desc, MaterialUse use) {
+    if (is_blended_solid(desc)) desc->alpha_mode = LIMN_ALPHA_OPAQUE;
     if (desc->alpha_mode == LIMN_ALPHA_BLEND && use != USE_PATHS) {
         desc->alpha_mode = LIMN_ALPHA_MASK;
         desc->alpha_cutoff = 0.5f;

@@ -38,6 +38,12 @@ typedef enum MaterialUse { USE_RASTER_ALPHA, USE_PHONG, USE_QUERY_ALPHA, USE_PAT
 bool lm_prepare_material(limn_scene *scene, const Material *material, limn_filter filter,
                          MaterialUse use, ShadeMaterial *prepared);
 
+// Such a material's alpha is ignored: a path could enter the solid and never leave. Files set it
+// for viewers that know no transmission.
+static inline bool is_blended_solid(const limn_material_desc *desc) {
+    return desc->alpha_mode == LIMN_ALPHA_BLEND && desc->solid && desc->transmission > 0;
+}
+
 // The frame's choice comes first, then the instance's, then the material's.
 static inline limn_shader choose_shader(limn_shader of_frame, const Instance *instance,
                                         const Material *material) {

@@ -164,6 +164,9 @@ typedef struct {
 LM_WIDE v3 v3_splat(const float v[3]) {
     return (v3){vf_splat(v[0]), vf_splat(v[1]), vf_splat(v[2])};
 }
+LM_WIDE v3 splat_vec3(Vec3 v) {
+    return (v3){vf_splat((float)v.x), vf_splat((float)v.y), vf_splat((float)v.z)};
+}
 LM_WIDE v3 v3_from_color(limn_color c) { return (v3){vf_splat(c.r), vf_splat(c.g), vf_splat(c.b)}; }
 LM_WIDE v3 v3_add(v3 a, v3 b) { return (v3){vf_add(a.x, b.x), vf_add(a.y, b.y), vf_add(a.z, b.z)}; }
 LM_WIDE v3 v3_sub(v3 a, v3 b) { return (v3){vf_sub(a.x, b.x), vf_sub(a.y, b.y), vf_sub(a.z, b.z)}; }

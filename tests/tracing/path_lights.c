@@ -313,6 +313,20 @@ TEST(a_lamp_behind_a_buried_surface_loses_no_light) {
     check_against_unsampled_lamp(scene, -3, "a lamp in overlapping solids");
 }
 
+TEST(a_vast_ground_keeps_the_shadow_of_something_close_above_it) {
+    limn_scene *scene = new_dark_scene();
+    add_panel(scene, panel_facing_up(0, 1e5), limn_diffuse_material(grey(1)));
+    limn_light_desc sun = {
+        .type = LIMN_LIGHT_DIRECTIONAL, .direction = {0, 1, 0}, .intensity = grey(3.14159265)};
+    assert_ok(limn_add_light(scene, &sun, NULL));
+    limn_camera_desc meter = light_meter((limn_vec3){3, 0.005, 0}, (limn_vec3){0});
+    meter.ortho_height = 1e-5;
+    assert_grey(measure(scene, meter, (limn_path_desc){.samples = 1}), 1, 1e-3, "open ground");
+    add_panel(scene, panel_facing_up(0.01, 1), limn_diffuse_material(grey(0)));
+    assert_true(measure(scene, meter, (limn_path_desc){.samples = 1}).x == 0);
+    free_scene(scene);
+}
+
 int run_light_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_point_light_follows_the_inverse_square_law_within_its_range),
@@ -329,6 +343,7 @@ int run_light_tests(void) {
         cmocka_unit_test(direct_light_passes_through_sheets_blends_and_masks),
         cmocka_unit_test(light_samples_are_absorbed_by_the_medium_beyond_a_rough_surface),
         cmocka_unit_test(a_lamp_behind_a_buried_surface_loses_no_light),
+        cmocka_unit_test(a_vast_ground_keeps_the_shadow_of_something_close_above_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,6 +34,7 @@ static const WhiteMaterial white_materials[] = {
     {"every layer", .metallic = 0.3f, .roughness = 0.4f, .specular = 1, .transmission = 0.5f,
      .clearcoat = 0.7f, .sheen = 0.6f},
     {"blend", .see_through = 0.6f},
+    {"blended glass", .specular = 1, .transmission = 1, .solid = true, .see_through = 0.5f},
     {"normal-mapped Lambertian", .normal_map = true},
     {"normal-mapped mirror", .metallic = 1, .normal_map = true},
     {"normal-mapped clearcoat", .specular = 1, .roughness = 0.4f, .clearcoat = 1,
@@ -281,6 +282,18 @@ TEST(solids_that_meet_each_absorb_over_their_own_thickness) {
     }
 }
 
+TEST(a_camera_inside_a_solid_looks_through_its_absorption) {
+    limn_material_desc water = limn_glass_material(1.33f);
+    water.absorption = grey(0.25);
+    limn_scene *scene = new_dark_scene();
+    add_slab(scene, -4, 4, 100, water);
+    add_sphere(scene, scaled_at((limn_vec3){0, -3, 0}, 1), glowing_material(grey(1)));
+    limn_camera_desc diver = {.target = {0, -3, 0}, .fov = 0.1};
+    assert_grey(measure(scene, diver, (limn_path_desc){.samples = 1, .max_depth = -1}),
+                exp(-0.25 * 2), 1e-3, "a lamp under water");
+    free_scene(scene);
+}
+
 int run_material_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(white_materials_vanish_under_a_uniform_sky),
@@ -292,6 +305,7 @@ int run_material_tests(void) {
         cmocka_unit_test(from_inside_light_is_concentrated_until_it_is_totally_reflected),
         cmocka_unit_test(rays_bend_by_snells_law),
         cmocka_unit_test(a_slab_absorbs_along_the_refracted_path),
+        cmocka_unit_test(a_camera_inside_a_solid_looks_through_its_absorption),
         cmocka_unit_test(solids_that_meet_refract_by_the_ratio_of_their_indices),
         cmocka_unit_test(solids_that_meet_each_absorb_over_their_own_thickness),
     };
