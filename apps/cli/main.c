@@ -6,6 +6,10 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 typedef struct Command {
     const char *name, *operands, *summary, *details, *examples;
@@ -116,11 +120,21 @@ static Status dispatch(const char *word, char **arguments) {
     return WRONG_USAGE("unknown command '%s'; see 'limn --help'", word);
 }
 
+// Under a limit on address space, the 64 MB that glibc would set aside for each thread use it up.
+static void spare_address_space(void) {
+#ifdef M_ARENA_MAX
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 int main(int argc, char **argv) {
     if (argc < 2) {
         print_overview(stderr);
         return STATUS_USAGE;
     }
+    spare_address_space();
     handle_interrupts();
     Status status = dispatch(argv[1], argv + 2);
     if (status == STATUS_DONE && (fflush(stdout) != 0 || ferror(stdout)))

@@ -35,7 +35,7 @@ LIMN_API limn_result limn_load_room(limn_scene *scene, limn_mode mode);
 
 // ---- Images ------------------------------------------------------------------------------------
 
-// Adds a PNG, JPEG, TGA or BMP file as a texture. It is decoded when a frame first needs it.
+// Adds a PNG, JPEG, TGA or BMP file as a texture.
 LIMN_API limn_result limn_load_texture(limn_scene *scene, const char *path, limn_texture *texture);
 
 typedef struct limn_file_format {

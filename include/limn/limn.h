@@ -284,8 +284,7 @@ typedef struct limn_material_desc {
 
     float transmission;
     limn_map transmission_map;
-    bool solid; // the surface bounds a volume that refracts and absorbs; otherwise it is a thin
-                // sheet
+    bool solid;            // it bounds a volume that refracts and absorbs, and is never blended
     limn_color absorption; // within a solid, light falls by exp(-absorption * distance)
 
     float clearcoat, clearcoat_roughness, clearcoat_normal_scale;

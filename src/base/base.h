@@ -21,6 +21,9 @@
 #define LM_PI 3.14159265358979323846
 #define LM_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+// Repeats a short loop's body in place, which lets compilers keep its arrays in registers.
+#define LM_UNROLL _Pragma("GCC unroll 16")
+
 // Returns from the calling function if `call` fails.
 #define LM_TRY(call)                                                                               \
     do {                                                                                           \

@@ -1,4 +1,4 @@
-// Turns an image file into a texture that is decoded later.
+// Turns an image file into a texture.
 #include "io/image.h"
 
 const ImageReader *lm_find_image_reader(const uint8_t *bytes, size_t size) {
@@ -36,6 +36,20 @@ const char *lm_describe_image(limn_texture_desc *desc, bool *has_alpha) {
     return NULL;
 }
 
+// A file that the caller names is decoded at once, so that damage to it is an error.
+static limn_result add_decoded_texture(limn_scene *scene, limn_texture_desc *desc,
+                                       limn_texture *texture) {
+    limn_context *context = limn_scene_context(scene);
+    desc->image.pixels =
+        lm_allocate(context, (size_t)desc->image.width * (size_t)desc->image.height, 4);
+    if (!desc->image.pixels) return fail_out_of_memory(context);
+    const char *fault = desc->decode(desc->encoded, desc->encoded_size, &desc->image);
+    limn_result result = fault ? lm_fail(context, LIMN_ERROR_FORMAT, "%s: %s", desc->name, fault)
+                               : limn_add_texture(scene, desc, texture);
+    lm_free(context, desc->image.pixels);
+    return result;
+}
+
 limn_result limn_load_texture(limn_scene *scene, const char *path, limn_texture *texture) {
     if (!scene) return LIMN_ERROR_ARGUMENT;
     limn_context *context = limn_scene_context(scene);
@@ -47,7 +61,7 @@ limn_result limn_load_texture(limn_scene *scene, const char *path, limn_texture 
     bool has_alpha;
     const char *fault = lm_describe_image(&desc, &has_alpha);
     limn_result result = fault ? lm_fail(context, LIMN_ERROR_FORMAT, "%s: %s", path, fault)
-                               : limn_add_texture(scene, &desc, texture);
+                               : add_decoded_texture(scene, &desc, texture);
     lm_close_file(context, &file);
     return result;
 }

@@ -14,10 +14,14 @@ enum { LARGEST_CREASED_FAN = 64 };
 static bool smooth_whole_fan(FanCorner *fan, size_t count) {
     if (fan[0].smoothing == LM_SMOOTH_NEVER) return false;
     Vec3 sum = {0};
+    double total_angle = 0;
     for (size_t i = 0; i < count; i++) {
         if (fan[i].smoothing != fan[0].smoothing) return false;
+        total_angle += fan[i].angle;
         sum = vec3_add_scaled(sum, fan[i].facing, fan[i].angle);
     }
+    // Faces that nearly cancel are wound both ways.
+    if (vec3_length(sum) < 0.2 * total_angle) return false;
     Vec3 normal = vec3_normalize(sum);
     double least = fan[0].smoothing == LM_SMOOTH_BY_ANGLE ? LM_HALF_CREASE_COSINE : DBL_MIN;
     for (size_t i = 0; i < count; i++) {

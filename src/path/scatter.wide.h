@@ -19,6 +19,7 @@ typedef struct Scattering {
     const Wave *wave;
     const int32_t *rays;
     const HitPoints *points;
+    const v3 *plain_normal; // before any map
     Arrivals *arrivals;
     RandomStream stream;
     Surroundings surroundings;
@@ -26,88 +27,6 @@ typedef struct Scattering {
     Bsdf bsdf;
     unsigned lanes; // that meet the surface
 } Scattering;
-
-LM_WIDE void gather_arrivals(const PathFrame *frame, const Wave *wave, const Hits *hits,
-                             const int32_t *rays, Arrivals *arrivals) {
-    arrivals->origin = gather_vectors(wave->rays.origin, rays);
-    arrivals->direction = gather_vectors(wave->rays.direction, rays);
-    arrivals->throughput = gather_vectors(wave->throughput, rays);
-    arrivals->distance = vf_gather(hits->distance, rays);
-    arrivals->spread = frame->has_maps ? vf_gather(wave->spread, rays) : vf_splat(0);
-    arrivals->width =
-        frame->has_maps ? vf_fma(arrivals->spread, arrivals->distance, vf_gather(wave->width, rays))
-                        : vf_splat(0);
-    arrivals->history = gather_words(wave->history, rays);
-    arrivals->seed = gather_words(wave->seed, rays);
-    arrivals->sample = gather_words(wave->sample, rays);
-    vi_store(arrivals->paths, gather_words(wave->path, rays));
-}
-
-LM_WIDE void add_radiance(PathWorker *worker, const int32_t *paths, unsigned lanes, v3 radiance) {
-    LM_EACH_BIT(lane, lanes & vm_bits(vf_is_positive(v3_greatest(radiance))))
-    for (size_t c = 0; c < 3; c++)
-        worker->results[paths[lane]].radiance[c] += vf_lane(&radiance.x, c * LANES + lane);
-}
-
-static void note_guides(PathWorker *worker, const int32_t *paths, unsigned lanes, unsigned final,
-                        const v3 *albedo, const v3 *normal) {
-    LM_EACH_BIT(lane, lanes) {
-        PathGuide *guide = &worker->guides[paths[lane]];
-        if (guide->is_final) continue;
-        write_vector_lane(albedo, lane, guide->albedo);
-        write_vector_lane(normal, lane, guide->normal);
-        guide->is_final = final >> lane & 1;
-    }
-}
-
-LM_WIDE void append_floats(float *array, size_t count, vf values, unsigned lanes) {
-    vi_compress((int32_t *)array + count, vf_bits(values), lanes);
-}
-
-LM_WIDE void append_vectors(float (*rows)[RAY_ROOM], size_t count, v3 v, unsigned lanes) {
-    append_floats(rows[0], count, v.x, lanes);
-    append_floats(rows[1], count, v.y, lanes);
-    append_floats(rows[2], count, v.z, lanes);
-}
-
-// One block of what Rays holds.
-typedef struct RayBlock {
-    v3 origin, direction;
-    vf min, max, resume;
-    vi flags;
-} RayBlock;
-
-LM_WIDE void append_rays(Rays *rays, size_t count, const RayBlock *block, unsigned lanes) {
-    append_vectors(rays->origin, count, block->origin, lanes);
-    append_vectors(rays->direction, count, block->direction, lanes);
-    append_floats(rays->min, count, block->min, lanes);
-    append_floats(rays->max, count, block->max, lanes);
-    append_floats(rays->resume, count, block->resume, lanes);
-    vi_compress(rays->flags + count, block->flags, lanes);
-}
-
-// One block of what a Wave holds.
-typedef struct WaveBlock {
-    RayBlock ray;
-    v3 throughput, normal;
-    vf pdf, width, spread;
-    vi path, seed, sample, history;
-} WaveBlock;
-
-static void append_paths(Wave *wave, const WaveBlock *block, unsigned lanes) {
-    size_t count = wave->count;
-    append_rays(&wave->rays, count, &block->ray, lanes);
-    append_vectors(wave->throughput, count, block->throughput, lanes);
-    append_vectors(wave->normal, count, block->normal, lanes);
-    append_floats(wave->pdf, count, block->pdf, lanes);
-    append_floats(wave->width, count, block->width, lanes);
-    append_floats(wave->spread, count, block->spread, lanes);
-    vi_compress(wave->path + count, block->path, lanes);
-    vi_compress(wave->seed + count, block->seed, lanes);
-    vi_compress(wave->sample + count, block->sample, lanes);
-    vi_compress(wave->history + count, block->history, lanes);
-    wave->count += (size_t)__builtin_popcount(lanes);
-}
 
 // The same ray goes on past the surface, and keeps what it needs to be weighed against light
 // samples. `throughput` is without the absorption on the way, which the next hit takes from the
@@ -175,6 +94,21 @@ LM_WIDE Receiver receiver_at(const Scattering *at) {
                       takes_light_from_behind(&at->bsdf) ? v3_zero() : at->bsdf.frame.z};
 }
 
+// A mapped normal can reflect a ray into its own surface.
+LM_WIDE vm dives_in(const Scattering *at, v3 direction, vm transmits) {
+    vf height =
+        vf_max(v3_dot(direction, *at->plain_normal), v3_dot(direction, at->points->face_normal));
+    return vm_and_not(vf_less(height, vf_splat(0)), transmits);
+}
+
+// Such a ray glances off the surface as off a mirror, so no light sample could have found it.
+LM_WIDE void keep_above_surface(const Scattering *at, BsdfSample *sample) {
+    vm dives = dives_in(at, sample->direction, sample->transmits);
+    sample->direction = v3_select(
+        dives, reflect_about(v3_neg(sample->direction), *at->plain_normal), sample->direction);
+    sample->pdf = vf_select(dives, vf_splat(0), sample->pdf);
+}
+
 static void queue_shadows(const Scattering *at, const LightSample *sample, LightClass kind) {
     BsdfValue bsdf = evaluate_bsdf(&at->bsdf, sample->direction);
     v3 light = v3_scale(v3_mul(v3_mul(bsdf.value, sample->light), at->arrivals->throughput),
@@ -184,6 +118,7 @@ static void queue_shadows(const Scattering *at, const LightSample *sample, Light
         takes_light_from_behind(&at->bsdf)
             ? vm_bits(vf_less(v3_dot(sample->direction, at->bsdf.frame.z), vf_splat(0)))
             : 0);
+    lanes &= ~vm_bits(dives_in(at, sample->direction, transmits));
     RayBlock ray = {.origin = departure_point(at->points, sample->direction, transmits),
                     .direction = sample->direction,
                     .max = vf_splat(INFINITY)};
@@ -329,7 +264,8 @@ LM_WIDE void meet_surface(Scattering *at, const BlockMaterial *block, Interfaces
 }
 
 // Surfaces with the texture or normal shader show their colour, and end the path.
-LM_WIDE void show_unlit(Scattering *at, const MaterialPoints *points, const v3 *plain_normal) {
+LM_WIDE void show_unlit(Scattering *at, const MaterialPoints *points) {
+    const v3 *plain_normal = at->plain_normal;
     const PathFrame *frame = at->worker->frame;
     if (frame->desc.shader == LIMN_SHADER_PHONG ||
         !((frame->world->traits | (unsigned)frame->forced_traits) &
@@ -346,14 +282,13 @@ LM_WIDE void show_unlit(Scattering *at, const MaterialPoints *points, const v3 *
     at->lanes &= ~unlit;
 }
 
-static void scatter_block(Scattering *at, const BlockMaterial *block, const v3 *plain_normal,
-                          Wave *next) {
+static void scatter_block(Scattering *at, const BlockMaterial *block, Wave *next) {
     const PathFrame *frame = at->worker->frame;
     Arrivals *arrivals = at->arrivals;
     Interfaces interfaces;
     v3 unabsorbed = arrivals->throughput, to_eye = v3_neg(arrivals->direction);
     meet_surface(at, block, &interfaces, next);
-    show_unlit(at, block->points, plain_normal);
+    show_unlit(at, block->points);
     if (block->emission) add_emission(at, *block->emission);
 
     make_bsdf(frame->albedo, block->material, block->points, &to_eye, &interfaces.eta, &at->bsdf);
@@ -379,76 +314,6 @@ static void scatter_block(Scattering *at, const BlockMaterial *block, const v3 *
     if (block->material->features & FEATURE_SPREADS || !block->material->features)
         sample_lights(at);
     at->lanes &= ~passing;
+    keep_above_surface(at, &sample);
     continue_paths(at, &sample, &interfaces, next);
-}
-
-LM_WIDE void read_batch_material(const HitBatch *batch, AttributeNeeds needs,
-                                 MaterialPoints *points) {
-    TangentFrames frames[SHADE_BATCH];
-    LM_KEEP_IN_MEMORY(frames); // or GCC doubts that it is filled whenever it is read
-    for (int i = 0; needs.tangent && i < batch->count; i++)
-        frames[i] = (TangentFrames){batch->points[i].tangent, batch->points[i].bitangent,
-                                    batch->points[i].front};
-    read_material(batch->material, &batch->surfaces, needs.tangent ? frames : NULL, needs,
-                  batch->count, points);
-}
-
-// Shadow rays read alpha and emission at the finest mip. Paths must see the same, or the two would
-// not add up; only the camera's own view of emission is free to be filtered.
-LM_WIDE void sharpen_coords(const Arrivals *arrivals, Surfaces *surfaces, int count,
-                            bool spare_camera) {
-    for (int i = 0; i < count; i++) {
-        vm kept = vi_less(vi_keep_bits(arrivals[i].history, HISTORY_DEPTH), vi_splat(spare_camera));
-        for (int set = 0; set < 2; set++) {
-            TexCoord *uv = &surfaces->uv[set][i];
-            *uv = (TexCoord){uv->u,
-                             uv->v,
-                             vf_keep(kept, uv->du_dx),
-                             vf_keep(kept, uv->dv_dx),
-                             vf_keep(kept, uv->du_dy),
-                             vf_keep(kept, uv->dv_dy)};
-        }
-    }
-}
-
-static void scatter_batch(PathWorker *worker, const Wave *wave, HitBatch *batch, Wave *next) {
-    const PathFrame *frame = worker->frame;
-    const ShadeMaterial *material = batch->material;
-    AttributeNeeds needs = material_needs(material, frame->world->has_colors);
-    Arrivals arrivals[SHADE_BATCH];
-    for (int i = 0; i < batch->count; i++) {
-        gather_arrivals(frame, wave, &worker->hits, batch->rays[i], &arrivals[i]);
-        v3 end = v3_add_scaled(arrivals[i].origin, arrivals[i].direction, arrivals[i].distance);
-        fetch_hit_block(frame->world, &wave->rays, &worker->hits, needs, &end, &arrivals[i].width,
-                        batch, i);
-    }
-    MaterialPoints points[SHADE_BATCH];
-    v3 emissions[SHADE_BATCH];
-    vf alphas[SHADE_BATCH];
-    bool emits = !is_black(material->desc.emission),
-         has_alpha = material->desc.alpha_mode != LIMN_ALPHA_OPAQUE;
-    read_batch_material(batch, needs, points);
-    if (material->maps[MAP_EMISSION].chain)
-        sharpen_coords(arrivals, &batch->surfaces, batch->count, true);
-    if (emits)
-        evaluate_map(&material->maps[MAP_EMISSION], material->desc.emission, &batch->surfaces,
-                     batch->count, emissions);
-    if (material->maps[MAP_ALPHA].chain)
-        sharpen_coords(arrivals, &batch->surfaces, batch->count, false);
-    if (has_alpha) evaluate_alpha(material, &batch->surfaces, needs, batch->count, alphas);
-
-    Scattering at;
-    at.worker = worker;
-    at.wave = wave;
-    for (int i = 0; i < batch->count; i++) {
-        at.rays = batch->rays[i];
-        at.points = &batch->points[i];
-        at.arrivals = &arrivals[i];
-        at.stream = stream_at(arrivals[i].seed, arrivals[i].sample, arrivals[i].history);
-        at.lanes = batch->lanes[i];
-        scatter_block(&at,
-                      &(BlockMaterial){material, &points[i], emits ? &emissions[i] : NULL,
-                                       has_alpha ? &alphas[i] : NULL},
-                      &batch->surfaces.normal[i], next);
-    }
 }

@@ -1,6 +1,9 @@
 #include "ray/build.h"
 
-enum { ITEMS_PER_JOB = 1 << 12 };
+enum {
+    ITEMS_PER_JOB = 1 << 12,
+    USUAL_TREE_BYTES = 96, // for each item, at most; also room for two BuildItems
+};
 
 typedef struct ItemListing {
     const TreeSource *source;
@@ -41,12 +44,26 @@ static size_t drop_left_out_items(BuildItem *items, size_t count) {
     return kept;
 }
 
+// Takes over the items' memory.
+static bool split_and_widen(TreeBuild *build, SplitKernel *split, size_t room, bool has_objects,
+                            Tree *tree) {
+    limn_context *context = build->context;
+    size_t count = build->root.end,
+           split_room = count + SPLIT_RESERVATION * ((size_t)limn_thread_count(context) + 1);
+    build->labels = lm_heap_allocate(&context->heap,
+                                     count * sizeof(ItemLabels) + split_room * sizeof(BinarySplit));
+    if (build->labels) build->splits = (BinarySplit *)(build->labels + count);
+    bool is_split = count && build->labels && split(build);
+    bool built = is_split ? lm_widen_tree(build, room, has_objects, tree) : !count;
+    if (!is_split) lm_heap_free(&context->heap, build->items[0]);
+    lm_heap_free(&context->heap, build->labels);
+    return built;
+}
+
 bool lm_build_tree(limn_context *context, SplitKernel *split, const TreeSource *source,
                    Tree *tree) {
-    size_t count = source->runs[source->run_count].first;
-    size_t split_room = count + SPLIT_RESERVATION * ((size_t)limn_thread_count(context) + 1);
-    BuildItem *items = lm_heap_allocate(&context->heap, 2 * count * sizeof(BuildItem) +
-                                                            split_room * sizeof(BinarySplit));
+    size_t count = source->runs[source->run_count].first, room = count * USUAL_TREE_BYTES;
+    BuildItem *items = lm_heap_allocate(&context->heap, room);
     if (!items) return false;
     ItemListing listing = {.source = source, .items = items, .count = count};
     lm_parallel_for(context, divide_up(count, ITEMS_PER_JOB), list_items, &listing);
@@ -55,15 +72,12 @@ bool lm_build_tree(limn_context *context, SplitKernel *split, const TreeSource *
     TreeBuild build = {
         .context = context,
         .items = {items, items + count},
-        .splits = (BinarySplit *)(items + 2 * count),
         .splits_reserved = SPLIT_RESERVATION,
         .leaf_size = source->has_objects ? 1 : LEAF_TRIANGLES,
         .root = {.end = (uint32_t)(tree->is_complete ? count : drop_left_out_items(items, count))},
     };
-    bool built =
-        !build.root.end || (split(&build) && lm_widen_tree(&build, source->has_objects, tree));
-    lm_heap_free(&context->heap, items);
-    if (built) lm_refit_tree(context, source, tree);
+    if (!split_and_widen(&build, split, room, source->has_objects, tree)) return false;
+    lm_refit_tree(context, source, tree);
     tree->built_cost = tree->cost;
-    return built;
+    return true;
 }

@@ -4,6 +4,10 @@
 
 #include "ray/tree.h"
 
+typedef struct ItemLabels {
+    uint32_t index, owner;
+} ItemLabels;
+
 // A box as bound_item gives it. The spare words say which item it is.
 typedef struct BuildItem {
     _Alignas(32) float low[3];
@@ -34,7 +38,8 @@ typedef struct BuildTask {
 
 typedef struct TreeBuild {
     limn_context *context;
-    BuildItem *items[2]; // in the end, the first holds them all in order
+    BuildItem *items[2];
+    ItemLabels *labels;  // of all the items, in their final order
     BinarySplit *splits; // room for one for each item, most of which is never touched
     atomic_uint splits_reserved;
     uint32_t leaf_size;
@@ -48,5 +53,6 @@ typedef bool SplitKernel(TreeBuild *build);
 // from a job.
 bool lm_build_tree(limn_context *context, SplitKernel *split, const TreeSource *source, Tree *tree);
 
-// Allocates the tree, and writes all of it but the boxes and the corners.
-bool lm_widen_tree(const TreeBuild *build, bool has_objects, Tree *tree);
+// Writes all of the tree but the boxes and the corners. Touching fresh memory is much of a build's
+// time, so the tree takes over the `room` bytes of the items, which this frees in any case.
+bool lm_widen_tree(const TreeBuild *build, size_t room, bool has_objects, Tree *tree);

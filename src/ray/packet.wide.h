@@ -146,9 +146,13 @@ static void trace_packet(Tracer *tracer, const Rays *rays, size_t first, Hits *h
     for (size_t count = push_children((const Node *)tree, &probe, refs, distances); count-- > 0;) {
         if (distances[count] > probe.max) continue;
         const void *target = ref_target(tree, refs[count]);
-        if (ref_kind(refs[count]) == REF_NODE)
-            count += push_children(target, &probe, refs + count, distances + count);
-        else if (visit_leaf_together(tracer, rays, &packet, target, hits))
+        if (ref_kind(refs[count]) == REF_NODE) {
+            for (size_t end =
+                     count + push_children(target, &probe, refs + count, distances + count);
+                 count < end; count++)
+                prefetch_target(tree, refs[count]);
+        } else if (visit_leaf_together(tracer, rays, &packet, target, hits)) {
             probe.max = vf_greatest(vf_load(tracer->aims.reach + first));
+        }
     }
 }

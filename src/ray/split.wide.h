@@ -43,9 +43,12 @@ LM_WIDE BinGrid grid_for(v8 centers, uint32_t item_count) {
     v8_store(box, centers);
     BinGrid grid = {.origin = {box[0], box[1], box[2]},
                     .count = (int)LM_MIN(4 + item_count / 8, (uint32_t)SPLIT_BINS)};
+    float longest = -LM_MIN(LM_MIN(box[0] + box[4], box[1] + box[5]), box[2] + box[6]);
     for (int axis = 0; axis < 3; axis++) {
         float scale = 0.999f * (float)grid.count / (-box[4 + axis] - box[axis]);
-        grid.scale[axis] = scale > 0 && scale < INFINITY ? scale : 0;
+        // Among a handful of items, trying a short axis costs more than it ever gains.
+        bool is_short = item_count <= 16 && 2 * (-box[4 + axis] - box[axis]) < longest;
+        grid.scale[axis] = scale > 0 && scale < INFINITY && !is_short ? scale : 0;
     }
     return grid;
 }
@@ -254,8 +257,9 @@ static void split_subtree(Splitter *splitter, BuildTask task) {
     BuildRange *halves = may_be_split(build, task.range) ? split_range(splitter, task, NULL) : NULL;
     for (int half = 0; halves && half < 2; half++)
         split_subtree(splitter, (BuildTask){&halves[half], task.depth + 1});
-    for (uint32_t i = task.range->begin; !halves && task.depth % 2 && i < task.range->end; i++)
-        build->items[0][i] = build->items[1][i];
+    const BuildItem *items = build->items[task.depth % 2];
+    for (uint32_t i = task.range->begin; !halves && i < task.range->end; i++)
+        build->labels[i] = (ItemLabels){items[i].index, items[i].owner};
 }
 
 typedef struct Subtrees {

@@ -28,12 +28,15 @@ LM_WIDE float *stack_distances(const Flight *flight, uint32_t *place) {
     return (float *)(place + flight->tracer->stack_size);
 }
 
-LM_WIDE void pop_next(Flight *flight, size_t slot) {
-    Traveller *traveller = &flight->travellers[slot];
-    const char *target = ref_target(traveller->tree, flight->next[slot] = *--traveller->top);
+LM_WIDE void prefetch_target(const char *tree, uint32_t ref) {
     LM_UNROLL
     for (size_t line = 0; line < sizeof(Node); line += CACHE_LINE)
-        __builtin_prefetch(target + line);
+        __builtin_prefetch((const char *)ref_target(tree, ref) + line);
+}
+
+LM_WIDE void pop_next(Flight *flight, size_t slot) {
+    Traveller *traveller = &flight->travellers[slot];
+    prefetch_target(traveller->tree, flight->next[slot] = *--traveller->top);
 }
 
 LM_WIDE void push_marker(const Flight *flight, Traveller *traveller, uint32_t ref) {

@@ -19,8 +19,10 @@ static void clear_child_box(Node *node, int child) {
 static bool enclose_item(Node *node, int child, const TreeItem *item) {
     float box[8], magnitude = 0;
     if (!bound_item(item, box)) return false;
+    LM_UNROLL
     for (int axis = 0; axis < 3; axis++)
         magnitude = LM_MAX(magnitude, -LM_MIN(box[axis], box[4 + axis]));
+    LM_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         float *low = &node->sides[axis][0][child], *high = &node->sides[axis][1][child];
         *low = LM_MIN(box[axis] - 4 * FLT_EPSILON * magnitude, *low);
@@ -36,9 +38,10 @@ static void refit_leaf(const TreeSource *source, Node *node, int child, Leaf *le
         bool exists = triangle != UINT32_MAX;
         if (exists) source->read(source->user, leaf_label(leaf, LABEL_OWNER, i), triangle, &item);
         exists = exists && enclose_item(node, child, &item);
-        for (int axis = 0; axis < 3; axis++)
-            for (int corner = 0; corner < 3; corner++)
-                leaf->rows[axis].corners[corner][i] = exists ? item.corners[corner][axis] : NAN;
+        if (!exists) memset(item.corners, 0xFF, sizeof item.corners); // NaN
+        LM_UNROLL
+        for (int k = 0; k < 9; k++)
+            leaf->rows[k % 3].corners[k / 3][i] = item.corners[k / 3][k % 3];
         leaf->rows[LABEL_MATERIAL].labels[i] = item.material ^ LABEL_DISGUISE;
     }
 }

@@ -87,6 +87,7 @@ static inline size_t tree_bytes(const Tree *tree) {
 // joins two boxes. Returns whether the item is finite.
 static inline bool bound_item(const TreeItem *item, float *box) {
     float sum = 0;
+    LM_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         float a = item->corners[0][axis], b = item->corners[1][axis], c = item->corners[2][axis];
         float low = LM_MIN(a, b), high = LM_MAX(a, b);

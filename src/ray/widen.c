@@ -17,6 +17,22 @@ typedef struct Widening {
     Tree *tree;
 } Widening;
 
+// Large triangles in few leaves stop a ray soonest.
+static float occlusion_promise(const BuildRange *range) {
+    return range->area / (float)(range->end - range->begin);
+}
+
+// Any-hit rays take the last child first.
+static void put_occluders_last(NodePlan *plan) {
+    for (int i = 1, j; i < plan->child_count; i++) {
+        const BuildRange *child = plan->children[i];
+        for (j = i; j > 0 && occlusion_promise(plan->children[j - 1]) > occlusion_promise(child);
+             j--)
+            plan->children[j] = plan->children[j - 1];
+        plan->children[j] = child;
+    }
+}
+
 static NodePlan choose_children(const TreeBuild *build, const BuildRange *range) {
     NodePlan plan = {.range = range, .children = {range}, .child_count = 1};
     while (plan.child_count < NODE_CHILDREN) {
@@ -30,6 +46,7 @@ static NodePlan choose_children(const TreeBuild *build, const BuildRange *range)
         plan.children[largest] = &split->halves[0];
         plan.children[plan.child_count++] = &split->halves[1];
     }
+    put_occluders_last(&plan);
     return plan;
 }
 
@@ -83,7 +100,7 @@ static void order_children(const TreeBuild *build, const NodePlan *plan, const B
 static uint32_t write_child(const Widening *widening, const BuildRange *range, uint32_t number) {
     const TreeBuild *build = widening->build;
     if (range->split) return number * (uint32_t)(sizeof(Node) / CACHE_LINE) << 2 | REF_NODE;
-    const BuildItem *items = build->items[0] + range->begin;
+    const ItemLabels *items = build->labels + range->begin;
     if (widening->has_objects) return (items->index ^ LABEL_DISGUISE) << 2 | REF_OBJECT;
 
     size_t offset = widening->tree->node_count * sizeof(Node) + number * sizeof(Leaf);
@@ -115,12 +132,18 @@ static void write_nodes(void *shared, size_t index, int worker) {
     }
 }
 
-bool lm_widen_tree(const TreeBuild *build, bool has_objects, Tree *tree) {
+bool lm_widen_tree(const TreeBuild *build, size_t room, bool has_objects, Tree *tree) {
     limn_context *context = build->context;
     Widening widening = {.build = build, .has_objects = has_objects, .tree = tree};
     // A reference has 30 bits to count cache lines with.
-    if (plan_node(&widening, &build->root, 0) && tree_bytes(tree) / CACHE_LINE < 1u << 30)
-        tree->start = lm_heap_allocate(&context->heap, tree_bytes(tree));
+    bool planned =
+        plan_node(&widening, &build->root, 0) && tree_bytes(tree) / CACHE_LINE < 1u << 30;
+    if (planned && tree_bytes(tree) <= room) {
+        tree->start = lm_heap_shrink(&context->heap, build->items[0], tree_bytes(tree));
+    } else {
+        lm_heap_free(&context->heap, build->items[0]);
+        if (planned) tree->start = lm_heap_allocate(&context->heap, tree_bytes(tree));
+    }
     if (tree->start)
         lm_parallel_for(context, divide_up(tree->node_count, PLANS_PER_JOB), write_nodes,
                         &widening);

@@ -142,8 +142,8 @@ static void read_flat_triangle(const void *user, uint32_t owner, uint32_t index,
     Vec3 corners[3];
     world_corners(object, index, corners);
     vec3_to_floats(corners[0], item->corners[0]);
-    vec3_to_floats(corners[1], item->corners[1 + object->mirrored]);
-    vec3_to_floats(corners[2], item->corners[2 - object->mirrored]);
+    vec3_to_floats(corners[1], item->corners[object->mirrored ? 2 : 1]);
+    vec3_to_floats(corners[2], item->corners[object->mirrored ? 1 : 2]);
     item->material = face_material(object->mesh, index);
 }
 

@@ -82,6 +82,7 @@ limn_result lm_prepare_world_materials(limn_scene *scene, const World *world, li
 
 static inline void world_corners(const RayObject *object, uint32_t triangle, Vec3 corners[3]) {
     const Mesh *mesh = object->mesh;
+    LM_UNROLL
     for (size_t k = 0; k < 3; k++)
         corners[k] = transform_point(
             &object->placement,

@@ -11,9 +11,6 @@
         statement;                                                                                 \
     }
 
-// Repeats a short loop's body in place, for the same reason.
-#define LM_UNROLL _Pragma("GCC unroll 16")
-
 // For `bit` in the set bits of `bits`, lowest first.
 #define LM_EACH_BIT(bit, bits)                                                                     \
     for (uint64_t bit##_left = (bits), bit;                                                        \

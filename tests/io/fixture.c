@@ -209,6 +209,10 @@ limn_image decode_texture(limn_texture texture) {
     assert_int_equal(limn_get_texture(scene, texture, &desc), LIMN_OK);
     limn_image image = desc.image;
     image.pixels = malloc(4 * (size_t)image.width * (size_t)image.height);
+    if (!desc.decode) {
+        memcpy(image.pixels, desc.image.pixels, 4 * (size_t)image.width * (size_t)image.height);
+        return image;
+    }
     const char *fault = desc.decode(desc.encoded, desc.encoded_size, &image);
     if (fault) fail_msg("%s: %s", desc.name, fault);
     return image;

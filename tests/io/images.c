@@ -28,14 +28,6 @@ static void assert_refused(const void *bytes, size_t size, const char *message) 
     assert_error_says(message);
 }
 
-static void assert_decoding_fails(const void *bytes, size_t size) {
-    limn_texture_desc desc;
-    assert_int_equal(limn_get_texture(scene, load_texture(bytes, size), &desc), LIMN_OK);
-    desc.image.pixels = malloc(4 * (size_t)desc.image.width * (size_t)desc.image.height);
-    assert_non_null(desc.decode(desc.encoded, desc.encoded_size, &desc.image));
-    free(desc.image.pixels);
-}
-
 // Two pixels in a row. A paletted image has a clear red and a solid blue.
 static uint8_t *make_png(uint8_t type, uint8_t depth, const void *row, size_t row_size,
                          size_t *size) {
@@ -71,7 +63,7 @@ TEST(png_of_any_depth_is_decoded) {
         uint8_t *png =
             make_png(cases[i].type, cases[i].depth, cases[i].row, cases[i].row_size, &size);
         assert_decodes_to(png, size, 2, 1, cases[i].expected);
-        assert_decoding_fails(png, size - 22);
+        assert_refused(png, size - 22, "");
         assert_refused(png, 20, "header is damaged");
         free(png);
     }
@@ -119,7 +111,7 @@ TEST(jpeg_of_any_kind_is_decoded) {
         assert_int_equal(image.width, JPEG_WIDTH);
         for (int k = 0; k < 4 * JPEG_WIDTH * JPEG_HEIGHT; k++)
             assert_true(abs(((uint8_t *)image.pixels)[k] - cases[i / 2].expected[k % 4]) <= 1);
-        assert_decoding_fails(jpeg, size - 6);
+        assert_refused(jpeg, size - 6, "");
         assert_refused(jpeg, 30, "header is damaged");
         free(image.pixels);
         free(jpeg);

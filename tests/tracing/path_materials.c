@@ -282,6 +282,18 @@ TEST(solids_that_meet_each_absorb_over_their_own_thickness) {
     }
 }
 
+TEST(a_normal_map_that_reflects_into_the_surface_leaves_no_black) {
+    limn_scene *scene = new_dark_scene();
+    set_uniform_sky(scene, 1);
+    const Pixel steep = {240, 128, 160, 255};
+    limn_material_desc mirror = limn_mirror_material(grey(0.5));
+    mirror.normal_map = add_halves(scene, steep, steep);
+    add_panel(scene, panel_facing_up(0, 10), mirror);
+    limn_camera_desc meter = light_meter((limn_vec3){0, 1, 0}, origin);
+    assert_grey(measure(scene, meter, (limn_path_desc){.samples = 1}), 0.5, 1e-3, "steep relief");
+    free_scene(scene);
+}
+
 TEST(a_camera_inside_a_solid_looks_through_its_absorption) {
     limn_material_desc water = limn_glass_material(1.33f);
     water.absorption = grey(0.25);
@@ -303,6 +315,7 @@ int run_material_tests(void) {
         cmocka_unit_test(a_normal_map_turns_a_mirror_with_green_towards_the_top_of_the_image),
         cmocka_unit_test(glass_splits_light_by_fresnel_and_dilutes_what_leaves_it),
         cmocka_unit_test(from_inside_light_is_concentrated_until_it_is_totally_reflected),
+        cmocka_unit_test(a_normal_map_that_reflects_into_the_surface_leaves_no_black),
         cmocka_unit_test(rays_bend_by_snells_law),
         cmocka_unit_test(a_slab_absorbs_along_the_refracted_path),
         cmocka_unit_test(a_camera_inside_a_solid_looks_through_its_absorption),
