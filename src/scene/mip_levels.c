@@ -4,12 +4,14 @@
 
 // Linear red, green, blue and alpha, in which 65535 is one.
 typedef uint16_t LinearTexel __attribute__((vector_size(8)));
+typedef int32_t TexelTotal __attribute__((vector_size(16)));
 typedef float TexelSum __attribute__((vector_size(16)));
 
 enum { LINEAR_ONE = 65535, ALPHA_BINS = 256 };
 
 typedef struct SourceTables {
-    uint16_t linear[256], root[256]; // of each 8-bit code
+    uint16_t linear[256];   // of each 8-bit code
+    uint32_t parts[3][256]; // of a texel, for each channel
     int alpha_channel;
 } SourceTables;
 
@@ -30,8 +32,12 @@ static inline LinearTexel level_texel(const MipLevel *level, int x, int y) {
                          (uint16_t)(257 * pixel[level->tables->alpha_channel])};
 }
 
+static inline TexelTotal widen_texel(LinearTexel texel) {
+    return __builtin_convertvector(texel, TexelTotal);
+}
+
 static inline TexelSum level_value(const MipLevel *level, int x, int y) {
-    return __builtin_convertvector(level_texel(level, x, y), TexelSum);
+    return __builtin_convertvector(widen_texel(level_texel(level, x, y)), TexelSum);
 }
 
 static inline LinearTexel round_texel(TexelSum value) {
@@ -73,44 +79,71 @@ static LinearTexel filter_texel(const MipLevel *level, Footprint across, Footpri
     return round_texel(color);
 }
 
+// For even sides, which is nearly always.
+static void halve_row(const MipLevel *level, size_t y, LinearTexel *out) {
+    size_t width = (size_t)level->width;
+    if (level->texels) {
+        const LinearTexel *upper = level->texels + 2 * y * width, *lower = upper + width;
+        for (size_t x = 0; x < width; x += 2) {
+            TexelTotal total = widen_texel(upper[x]) + widen_texel(upper[x + 1]) +
+                               widen_texel(lower[x]) + widen_texel(lower[x + 1]);
+            *out++ = __builtin_convertvector((total + 2) >> 2, LinearTexel);
+        }
+        return;
+    }
+    const uint16_t *linear = level->tables->linear;
+    const uint8_t *upper = level->pixels + 8 * y * width, *lower = upper + 4 * width;
+    for (size_t x = 0, alpha = (size_t)level->tables->alpha_channel; x < width;
+         x += 2, upper += 8, lower += 8) {
+        uint16_t *channels = (uint16_t *)out++;
+        channels[3] =
+            (uint16_t)((257 * (upper[alpha] + upper[4 + alpha] + lower[alpha] + lower[4 + alpha]) +
+                        2) >>
+                       2);
+        LM_UNROLL
+        for (int c = 0; c < 3; c++)
+            channels[c] = (uint16_t)((linear[upper[c]] + linear[upper[4 + c]] + linear[lower[c]] +
+                                      linear[lower[4 + c]] + 2) >>
+                                     2);
+    }
+}
+
 static void halve_level(const MipLevel *level, const MipLevel *half, bool weigh_by_alpha) {
     bool plain = level->width % 2 == 0 && level->height % 2 == 0 && !weigh_by_alpha;
-    LinearTexel *out = half->texels;
-    for (int y = 0; y < half->height; y++)
-        for (int x = 0; x < half->width; x++, out++) {
-            if (plain)
-                *out = round_texel(0.25f * (level_value(level, 2 * x, 2 * y) +
-                                            level_value(level, 2 * x + 1, 2 * y) +
-                                            level_value(level, 2 * x, 2 * y + 1) +
-                                            level_value(level, 2 * x + 1, 2 * y + 1)));
-            else
-                *out = filter_texel(level, footprint_of(x, level->width),
-                                    footprint_of(y, level->height), weigh_by_alpha);
-        }
+    for (int y = 0; y < half->height; y++) {
+        LinearTexel *row = half->texels + (size_t)y * (size_t)half->width;
+        if (plain) halve_row(level, (size_t)y, row);
+        for (int x = 0; !plain && x < half->width; x++)
+            row[x] = filter_texel(level, footprint_of(x, level->width),
+                                  footprint_of(y, level->height), weigh_by_alpha);
+    }
 }
 
 static inline uint32_t texel_root(float linear) {
     return (uint32_t)(sqrtf(linear * ((float)TEXEL_ROOT_ONE * TEXEL_ROOT_ONE / LINEAR_ONE)) + 0.5f);
 }
 
-// The number nearest to `root` whose lowest five bits are `low_bits`.
-static inline uint32_t root_ending_in(uint32_t root, uint32_t low_bits) {
-    return ((LM_MAX(root + 16, low_bits) - low_bits) & ~31u) | low_bits;
+// A root's share of a texel. The first two are raised by half a step of the third's bits, so that
+// join_parts rounds them to the nearest number that ends in those bits.
+static inline uint32_t texel_part(int channel, uint32_t root) {
+    uint32_t third = (root + 32) >> 6;
+    return channel < 2 ? LM_MAX(root + 16, 31) << 16 * channel : third >> 5 | (third & 31) << 16;
 }
 
-static inline uint32_t pack_roots(uint32_t first, uint32_t second, uint32_t third) {
-    third = (third + 32) >> 6;
-    return root_ending_in(first, third >> 5) | root_ending_in(second, third & 31) << 16;
+static inline uint32_t join_parts(uint32_t first, uint32_t second, uint32_t third) {
+    return ((first + second - third) & 0xFFE0FFE0) | third;
+}
+
+static inline uint32_t encode_linear(TexelSum value) {
+    return join_parts(texel_part(0, texel_root(value[0])), texel_part(1, texel_root(value[1])),
+                      texel_part(2, texel_root(value[2])));
 }
 
 static inline uint32_t encode_color(const MipLevel *level, int x, int y) {
-    if (level->texels) {
-        TexelSum value = level_value(level, x, y);
-        return pack_roots(texel_root(value[0]), texel_root(value[1]), texel_root(value[2]));
-    }
+    if (level->texels) return encode_linear(level_value(level, x, y));
     const uint8_t *pixel = level->pixels + 4 * ((size_t)y * (size_t)level->width + (size_t)x);
-    const uint16_t *root = level->tables->root;
-    return pack_roots(root[pixel[0]], root[pixel[1]], root[pixel[2]]);
+    const uint32_t(*parts)[256] = level->tables->parts;
+    return join_parts(parts[0][pixel[0]], parts[1][pixel[1]], parts[2][pixel[2]]);
 }
 
 // A transparent texel takes its neighbours' colour, which filtering would otherwise darken.
@@ -128,8 +161,7 @@ static uint32_t encode_cutout_color(const MipLevel *level, int x, int y) {
             total += value[3];
         }
     if (total == 0) return encode_color(level, x, y);
-    color /= total;
-    return pack_roots(texel_root(color[0]), texel_root(color[1]), texel_root(color[2]));
+    return encode_linear(color / total);
 }
 
 // For each 8-bit alpha, the share of a level that lies below it.
@@ -175,6 +207,23 @@ static uint32_t encode_alpha(const MipLevel *level, int x, int y, const AlphaMat
                                     : level_texel(level, x, y)[3]));
 }
 
+static void encode_cutout_row(MipLevel level, int y, MipContent content, const AlphaMatch *match,
+                              uint32_t *out) {
+    for (int x = 0; x < level.width; x++, out += STRIP_COLUMN)
+        *out = content == MIP_CUTOUT_COLOR ? encode_cutout_color(&level, x, y)
+                                           : encode_alpha(&level, x, y, match);
+}
+
+// The level is passed by value, so that the compiler knows that no store changes it.
+static void encode_row(MipLevel level, int y, MipContent content, const AlphaMatch *match,
+                       uint32_t *out) {
+    if (content == MIP_COLOR || content == MIP_DATA)
+        for (int x = 0; x < level.width; x++, out += STRIP_COLUMN)
+            *out = encode_color(&level, x, y);
+    else
+        encode_cutout_row(level, y, content, match, out);
+}
+
 static void store_level(const MipLevel *level, MipContent content, const AlphaMatch *match,
                         uint32_t *out) {
     int width = level->width, height = level->height;
@@ -183,18 +232,10 @@ static void store_level(const MipLevel *level, MipContent content, const AlphaMa
         int y = (row + height - 1) % height,
             strip = LM_MIN(row >> STRIP_SHIFT, strip_count(height) - 1);
         uint32_t *line = out + (size_t)strip * strip_size + (size_t)(row - strip * STRIP_HEIGHT),
-                 *texel = line;
-        for (int x = 0; x < width; x++) {
-            texel += STRIP_COLUMN;
-            if (content == MIP_COLOR || content == MIP_DATA)
-                *texel = encode_color(level, x, y);
-            else if (content == MIP_CUTOUT_COLOR)
-                *texel = encode_cutout_color(level, x, y);
-            else
-                *texel = encode_alpha(level, x, y, match);
-        }
-        line[0] = *texel;
-        texel[STRIP_COLUMN] = line[STRIP_COLUMN];
+                 *last = line + (size_t)width * STRIP_COLUMN;
+        encode_row(*level, y, content, match, line + STRIP_COLUMN);
+        line[0] = *last;
+        last[STRIP_COLUMN] = line[STRIP_COLUMN];
         if (strip == 0 || row != strip * STRIP_HEIGHT) continue;
         uint32_t *above = line - strip_size + STRIP_HEIGHT;
         for (size_t i = 0; i < strip_size; i += STRIP_COLUMN) above[i] = line[i];
@@ -217,7 +258,7 @@ static SourceTables source_tables(const MipChain *chain, const uint8_t *pixels) 
               linear =
                   LINEAR_ONE * (chain->content == MIP_DATA ? value : limn_linear_from_srgb(value));
         tables.linear[code] = (uint16_t)(linear + 0.5f);
-        tables.root[code] = (uint16_t)texel_root(linear);
+        for (int c = 0; c < 3; c++) tables.parts[c][code] = texel_part(c, texel_root(linear));
     }
     return tables;
 }

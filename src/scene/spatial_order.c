@@ -21,6 +21,7 @@ typedef struct Box {
 static const Box empty_box = {{FLT_MAX, FLT_MAX, FLT_MAX}, {-FLT_MAX, -FLT_MAX, -FLT_MAX}};
 
 static void grow_box(Box *box, const float *point) {
+    LM_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         box->low[axis] = LM_MIN(point[axis], box->low[axis]);
         box->high[axis] = LM_MAX(point[axis], box->high[axis]);
@@ -28,10 +29,12 @@ static void grow_box(Box *box, const float *point) {
 }
 
 // The middle of its box, which unlike the centroid does not depend on the corners' order.
-static void triangle_middle(const Mesh *mesh, uint32_t triangle, float *middle) {
+static inline void triangle_middle(const Mesh *mesh, uint32_t triangle, float *middle) {
     Box box = empty_box;
+    LM_UNROLL
     for (int corner = 0; corner < 3; corner++)
         grow_box(&box, corner_position(mesh, triangle, corner));
+    LM_UNROLL
     for (int axis = 0; axis < 3; axis++)
         middle[axis] = 0.5f * box.low[axis] + 0.5f * box.high[axis];
 }
@@ -68,6 +71,7 @@ static uint32_t morton_code(const Mesh *mesh, uint32_t triangle, const MortonGri
     float middle[3];
     triangle_middle(mesh, triangle, middle);
     uint32_t code = 0;
+    LM_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         double cell = (middle[axis] - grid->low[axis]) * grid->scale;
         code |= spread_bits((uint32_t)LM_CLAMP(cell, 0, 1023)) << axis;
@@ -106,11 +110,15 @@ static bool same_triangle(const Mesh *mesh, uint32_t a, uint32_t b) {
            same_position(first.at[2], second.at[2]);
 }
 
+// The same whichever corner it starts from, but not for the other winding.
 static uint32_t triangle_hash(const Mesh *mesh, uint32_t triangle) {
-    Corners corners = canonical_corners(mesh, triangle);
-    uint32_t hash = mesh->desc.face_materials ? mesh->desc.face_materials[triangle] : 0;
-    for (int corner = 0; corner < 3; corner++)
-        hash = (hash ^ hash >> 15) * 0x2C1B3C6Du + position_hash(corners.at[corner]);
+    uint32_t corners[3],
+        hash = mesh->desc.face_materials ? 0x2C1B3C6Du * mesh->desc.face_materials[triangle] : 0;
+    LM_UNROLL
+    for (int k = 0; k < 3; k++) corners[k] = position_hash(corner_position(mesh, triangle, k));
+    LM_UNROLL
+    for (int k = 0; k < 3; k++)
+        hash += (corners[k] ^ corners[k] >> 16) * (corners[(k + 1) % 3] | 1);
     return hash >> (32 - ORDER_CODE_BITS);
 }
 

@@ -90,7 +90,7 @@ TEST(a_mesh_reads_back_from_its_own_copy) {
                                          .uvs = vertices->uv,
                                          .second_uvs = vertices->second_uv,
                                          .colors = vertices->color,
-                                         .strides = {stride, stride, stride, stride, stride},
+                                         .strides = {stride, stride, stride, stride, stride, 0},
                                          .triangle_count = 2,
                                          .indices = indices,
                                          .source_faces = faces,
