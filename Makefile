@@ -12,7 +12,8 @@ all: packages
 
 demo: all
 	build/limn render --quiet -o build/room.png
-	@echo "The picture is $(CURDIR)/build/room.png"
+	build/limn render --mode pt --size 512x512 --spp 128 -o build/room-traced.png
+	@echo "The pictures are $(CURDIR)/build/room.png and $(CURDIR)/build/room-traced.png"
 
 test: packages
 	$(CONFIGURE) -DLIMN_TESTS=ON

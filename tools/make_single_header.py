@@ -92,7 +92,9 @@ def declared_names(code: str) -> set[str]:
             head, named = [], False
         else:
             head.append(token)
-    return {name for name in names if name.isidentifier() and not name.startswith(("limn_", "LM_"))}
+    return {
+        name for name in names if name.isidentifier() and not name.startswith(("limn_", "LM_", "_"))
+    }
 
 
 def rename(code: str, names: set[str], pattern: str) -> str:

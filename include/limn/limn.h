@@ -580,8 +580,8 @@ typedef struct limn_path_desc {
     uint32_t seed;      // default: 1
     double time_limit;  // in seconds, after which the frame ends with the samples that it has
     limn_film *film;    // to add the samples to; the picture then shows all that it holds
-    // Called on the calling thread several times a second, and at the end. If it returns false the
-    // frame ends with the samples that it has.
+    // Called on the calling thread between samples, up to five times a second, and at the end. If
+    // it returns false the frame ends with the samples that it has.
     bool (*progress)(void *user, int samples_done, int samples_wanted);
     limn_denoiser *denoise;
     void *user;

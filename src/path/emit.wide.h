@@ -31,7 +31,7 @@ LM_WIDE ShapeSample sample_triangle(vf (*shape)[4], v3 from, Random2 random) {
         v3_add_scaled(v3_add_scaled(v3_from_quad(shape[0]), to_second, vf_sub(random.u, shift)),
                       to_third, vf_sub(random.v, shift));
     v3 normal = v3_normalize(
-           face_normal(&(CornerVectors){.to_second = to_second, .to_third = to_third})),
+           normal_by_winding(&(CornerVectors){.to_second = to_second, .to_third = to_third})),
        offset = v3_sub(point, from);
     vf squared = v3_dot(offset, offset),
        area = vf_scale(v3_dot(v3_cross(to_second, to_third), normal), 0.5f);

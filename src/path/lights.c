@@ -99,7 +99,8 @@ static int compare_emitters(const void *first, const void *second) {
     return order ? order : a->spare - b->spare;
 }
 
-// A face that stands twice shines once. `places` receives each emitter's new index.
+// A face that stands twice shines once, unless the first has holes. `places` receives each
+// emitter's new index.
 static void merge_repeats(Lights *lights, int32_t *places) {
     for (size_t i = 0; i < lights->emitter_count; i++) lights->emitters[i].spare = (int32_t)i;
     qsort(lights->emitters, lights->emitter_count, sizeof(Emitter), compare_emitters);
@@ -107,6 +108,7 @@ static void merge_repeats(Lights *lights, int32_t *places) {
     for (size_t i = 0; i < lights->emitter_count; i++) {
         Emitter emitter = lights->emitters[i];
         if (!kept || emitter.kind != EMITTER_TRIANGLE ||
+            lights->emitters[kept - 1].surface & TRAIT_ALPHA ||
             compare_shapes(&emitter, &lights->emitters[kept - 1]) != 0)
             lights->emitters[kept++] = emitter;
         places[emitter.spare] = (int32_t)kept - 1;

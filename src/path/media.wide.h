@@ -103,7 +103,7 @@ LM_WIDE v3 surviving_absorption(v3 absorption, vf distance) {
 
 // The solids that a line from the eye leaves without having entered them, the outermost first.
 static Media media_left_along(PathWorker *worker, Vec3 direction) {
-    enum { SURFACES_FOLLOWED = 256 };
+
     Rays *ray = &worker->shadows[0].rays;
     store_vectors(ray->origin, 0, splat_vec3(worker->frame->view.eye));
     store_vectors(ray->direction, 0, splat_vec3(direction));
@@ -112,16 +112,16 @@ static Media media_left_along(PathWorker *worker, Vec3 direction) {
     vf_store(ray->resume, vf_splat(0));
     vi_store(ray->flags, vi_splat(0));
     Media entered = {0}, left = {0}, around = {0};
-    for (int i = 0; i < SURFACES_FOLLOWED; i++) {
+    for (;;) {
         find_nearest_hits(&worker->tracer, ray, 1, &worker->hits);
         if (worker->hits.object[0] == NO_HIT) break;
         int32_t surface = worker->hits.surface[0];
         uint32_t slot = hit_material(&worker->hits, 0);
         // A front face wins over a back face in the same place, which must still be found.
-        ray->min[0] = worker->hits.distance[0] *
-                          (surface & TRAIT_FRONT ? 1 - passing_margin : 1 + passing_margin) +
-                      FLT_MIN;
-        ray->resume[0] = worker->hits.distance[0] * (1 + passing_margin) + FLT_MIN;
+        ray->min[0] =
+            worker->hits.distance[0] * (surface & TRAIT_FRONT ? restart_share : resume_share) +
+            FLT_MIN;
+        ray->resume[0] = worker->hits.distance[0] * resume_share + FLT_MIN;
         ray->flags[0] = TRAIT_FRONT;
         if (!(surface & TRAIT_SOLID)) continue;
         int level = level_of_medium(&entered, slot);

@@ -78,6 +78,7 @@ static bool prepare_path_workers(limn_context *context, const RayKernels *rays, 
     for (int i = 0; frame->workers && i < limn_thread_count(context); i++) {
         PathWorker *worker = &frame->workers[i];
         worker->frame = frame;
+        worker->knows_eye_media = false;
         worker->followers = lm_arena_push(arena, 1, rays->followers_size);
         if (!worker->followers ||
             !start_tracer(arena, frame->world, frame->materials, UINT32_MAX, &worker->tracer))

@@ -62,7 +62,8 @@ typedef struct PathWorker {
     Shadows shadows[LIGHT_CLASSES];
     PathResult results[JOB_PATHS];
     PathGuide guides[JOB_PATHS];
-    Media media[JOB_PATHS];
+    Media media[JOB_PATHS], eye_media;
+    bool knows_eye_media;
     const struct PathFrame *frame;
     void *followers;
 } PathWorker;

@@ -38,10 +38,10 @@ static void pass_through(const Scattering *at, Wave *next, unsigned lanes, int32
     vi flags = vi_or(gather_words(wave->rays.flags, at->rays), vi_splat(traits));
     WaveBlock block = {
         .ray = {arrivals->origin, arrivals->direction,
-                vf_max(vf_scale(arrivals->distance, 1 - passing_margin),
+                vf_max(vf_scale(arrivals->distance, restart_share),
                        vf_gather(wave->rays.min, at->rays)),
                 vf_gather(wave->rays.max, at->rays),
-                vf_max(vf_offset(vf_scale(arrivals->distance, 1 + passing_margin), FLT_MIN),
+                vf_max(vf_offset(vf_scale(arrivals->distance, resume_share), FLT_MIN),
                        vf_gather(wave->rays.resume, at->rays)),
                 traits == TRAIT_ALPHA ? flags : vi_keep_bits(flags, ~RAY_FROM_CAMERA)},
         .throughput = *throughput,

@@ -136,8 +136,9 @@ static void run_path_job(void *shared, size_t index, int worker_index) {
     memset(worker->results, 0, path_count * sizeof *worker->results);
     if (frame->film->guides) memset(worker->guides, 0, path_count * sizeof *worker->guides);
     if (frame->world->traits & TRAIT_SOLID) {
-        Media around = media_around_eye(worker);
-        for (size_t path = 0; path < path_count; path++) worker->media[path] = around;
+        if (!worker->knows_eye_media) worker->eye_media = media_around_eye(worker);
+        worker->knows_eye_media = true;
+        for (size_t path = 0; path < path_count; path++) worker->media[path] = worker->eye_media;
     }
     for (LightClass kind = 0; kind < LIGHT_CLASSES; kind++) worker->shadows[kind].count = 0;
 

@@ -2,8 +2,9 @@
 // knows nothing of textures, and those are read 16 hits at a time like any others.
 #pragma once
 
-// A ray that has passed a surface starts this much short of it, and resumes this much beyond.
-static const float passing_margin = 2e-5f;
+// A ray that has passed a surface starts again this much short of it, to find a wall in the same
+// place, and ignores what it may pass for a few roundings beyond it.
+static const float restart_share = 1 - 2e-5f, resume_share = 1 + 4 * FLT_EPSILON;
 
 // Gives the share of light that passes each hit of a batch.
 typedef void PassingShares(const Tracer *tracer, const Rays *rays, const Hits *hits,
@@ -87,8 +88,8 @@ static void follow_rays(Tracer *tracer, const Rays *rays, size_t count, unsigned
             if (!goes_on[i]) continue;
             float distance = followers->hits.distance[i];
             copy_ray(onward, i, onward, left);
-            onward->min[left] = LM_MAX(onward->min[left], distance * (1 - passing_margin));
-            onward->resume[left] = distance * (1 + passing_margin) + FLT_MIN;
+            onward->min[left] = LM_MAX(onward->min[left], distance * restart_share);
+            onward->resume[left] = distance * resume_share + FLT_MIN;
             onward->flags[left] |= (int32_t)see_through;
             followers->sources[left++] = followers->sources[i];
         }

@@ -68,21 +68,31 @@ LM_WIDE vi gather_words(const int32_t *words, const int32_t *index) {
     return vi_gather((const uint32_t *)words, index);
 }
 
-// A small triangle that touches the unit sphere at its first corner, and has the sphere's normal
-// and UV slopes there. The code for triangles then serves spheres too.
-static void tangent_triangle(Vec3 point, bool needs_uv, Vertex corners[3]) {
+// A small triangle that touches the sphere at its first corner, and has the sphere's normal and UV
+// slopes there. The code for triangles then serves spheres too. It is placed here, in double
+// precision, since the sphere may be a planet whose centre is far away.
+static void tangent_triangle(const RayObject *sphere, Vec3 point, bool needs_uv,
+                             Vertex corners[3]) {
     const double step = 0.125;
-    Vec3 normal = vec3_normalize(point);
-    double radius = sqrt(normal.x * normal.x + normal.z * normal.z);
-    Vec3 east = radius > 0 ? (Vec3){normal.z / radius, 0, -normal.x / radius} : (Vec3){1, 0, 0};
-    Vec3 offsets[3] = {{0, 0, 0}, east, vec3_cross(normal, east)};
-    double u = needs_uv ? 0.5 + atan2(normal.x, normal.z) / (2 * LM_PI) : 0,
-           v = needs_uv ? atan2(radius, normal.y) / LM_PI : 0;
+    Vec3 local = vec3_normalize(into_object(sphere, point, 1)), normal = {0};
+    double radius = sqrt(local.x * local.x + local.z * local.z),
+           parts[3] = {local.x, local.y, local.z};
+    for (int i = 0; i < 3; i++)
+        normal = vec3_add_scaled(
+            normal, (Vec3){sphere->to_local[i][0], sphere->to_local[i][1], sphere->to_local[i][2]},
+            parts[i]);
+    Vec3 east = radius > 0 ? (Vec3){local.z / radius, 0, -local.x / radius} : (Vec3){1, 0, 0};
+    double northward = sphere->mirrored ? -step : step; // which keeps it anticlockwise from outside
+    Vec3 offsets[3] = {
+        {0, 0, 0}, vec3_scale(east, step), vec3_scale(vec3_cross(local, east), northward)};
+    double u = needs_uv ? 0.5 + atan2(local.x, local.z) / (2 * LM_PI) : 0,
+           v = needs_uv ? atan2(radius, local.y) / LM_PI : 0;
     for (int k = 0; k < 3; k++) {
-        vec3_to_floats(vec3_add_scaled(normal, offsets[k], step), corners[k].position);
-        vec3_to_floats(normal, corners[k].normal);
+        vec3_to_floats(transform_point(&sphere->placement, vec3_add(local, offsets[k])),
+                       corners[k].position);
+        vec3_to_floats(vec3_normalize(normal), corners[k].normal);
         corners[k].uv[0] = (float)(u + (k == 1) * step / (2 * LM_PI * LM_MAX(radius, 0.01)));
-        corners[k].uv[1] = (float)(v - (k == 2) * step / LM_PI);
+        corners[k].uv[1] = (float)(v - (k == 2) * northward / LM_PI);
     }
 }
 
@@ -187,6 +197,7 @@ LM_WIDE void find_tangents(const Triangles *triangles, int uv_set, const Basis *
 LM_WIDE void fetch_hit_triangles(const World *world, const Rays *rays, const Hits *hits,
                                  const int32_t *index, AttributeNeeds needs, Triangles *triangles,
                                  Placements *placement) {
+    static const float identity[12] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0};
     TriangleRefs refs;
     const float *matrices[LANES];
     Vertex on_spheres[LANES][3];
@@ -199,7 +210,8 @@ LM_WIDE void fetch_hit_triangles(const World *world, const Rays *rays, const Hit
         if (!object->is_sphere) continue;
         Vec3 point = vec3_add_scaled(ray_vector(rays->origin, ray),
                                      ray_vector(rays->direction, ray), hits->distance[ray]);
-        tangent_triangle(into_object(object, point, 1), needs.uv[0], on_spheres[lane]);
+        tangent_triangle(object, point, needs.uv[0], on_spheres[lane]);
+        matrices[lane] = identity;
         for (int k = 0; k < 3; k++) refs.vertices[k][lane] = on_spheres[lane][k].position;
     }
     fetch_triangles(&refs, needs, triangles);
@@ -227,7 +239,7 @@ static void fetch_hit_block(const World *world, const Rays *rays, const Hits *hi
     CornerVectors *corners = &triangles.position;
     *corners = place_directions(axes, corners);
     corners->first = v3_add(corners->first, placement.translation);
-    v3 winding_normal = v3_normalize(face_normal(corners));
+    v3 winding_normal = v3_normalize(normal_by_winding(corners));
     vf double_area = v3_dot(v3_cross(corners->to_second, corners->to_third), winding_normal);
 
     Barycentrics at = locate_point(corners, winding_normal, double_area, *arrival, *width);

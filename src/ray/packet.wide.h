@@ -87,6 +87,15 @@ LM_WIDE unsigned piercing_rays(const Packet *packet, const vf from[3], size_t tr
                          vf_at_most(vf_splat(0), v3_least(sides))));
 }
 
+// As single rays find them, for surfaces that they may have to know again.
+static vf exact_distances(const Rays *rays, size_t first, const RayPlane *plane) {
+    float distances[LANES];
+    for (size_t i = 0; i < LANES; i++)
+        distances[i] = (float)(plane->offset /
+                               vec3_dot(plane->normal, ray_vector(rays->direction, first + i)));
+    return vf_load(distances);
+}
+
 LM_WIDE void consider_packet_hit(Tracer *tracer, const Rays *rays, const Packet *packet,
                                  const Leaf *leaf, size_t triangle, unsigned lanes, Hits *hits) {
     size_t first = packet->first;
@@ -100,6 +109,8 @@ LM_WIDE void consider_packet_hit(Tracer *tracer, const Rays *rays, const Packet 
     vec3_to_floats(plane.normal, normal);
     vf distance =
         vf_div(vf_splat((float)plane.offset), v3_dot(v3_splat(normal), packet->direction));
+    if (surface & (TRAIT_ALPHA | TRAIT_SHEET | TRAIT_SOLID))
+        distance = exact_distances(rays, first, &plane);
     vf rank = vf_scale(distance, hit.front ? 1 : back_face_handicap),
        reach = vf_load(tracer->aims.reach + first);
     vi object = vi_load(hits->object + first);

@@ -36,26 +36,33 @@ static bool grow_zeroed(limn_context *context, void *array_address, size_t *coun
     return true;
 }
 
-// The scene's origin, unless everything is so far from it that floats would lose the detail.
-static Vec3 choose_origin(const limn_scene *scene) {
-    Vec3 sum = {0};
-    double count = 0, spread = 0;
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t i = 0; i < scene->pools[KIND_INSTANCE].slot_count; i++) {
-            const Instance *instance = visible_instance(scene, i);
-            const Mesh *mesh = instance ? scene_mesh(scene, instance->desc.mesh) : NULL;
-            size_t vertex_count = mesh ? mesh->desc.vertex_count : 0;
-            for (size_t v = 0; v < vertex_count; v += vertex_count / 8 + 1) {
-                Vec3 point = transform_point(&instance->desc.transform,
-                                             vec3_from_floats(mesh->vertices[v].position));
-                if (!vec3_is_finite(point)) continue;
-                if (pass == 0)
-                    sum = vec3_add(sum, point), count++;
-                else
-                    spread = fmax(spread, vec3_length(vec3_add_scaled(point, sum, -1 / count)));
-            }
+// Roughly where a scene lies, from a few vertices of each instance.
+typedef struct Whereabouts {
+    Vec3 center;
+    double radius;
+} Whereabouts;
+
+static Whereabouts locate_scene(const limn_scene *scene) {
+    Vec3 low = {DBL_MAX, DBL_MAX, DBL_MAX}, high = vec3_scale(low, -1);
+    for (size_t i = 0; i < scene->pools[KIND_INSTANCE].slot_count; i++) {
+        const Instance *instance = visible_instance(scene, i);
+        const Mesh *mesh = instance ? scene_mesh(scene, instance->desc.mesh) : NULL;
+        size_t vertex_count = mesh ? mesh->desc.vertex_count : 0;
+        for (size_t v = 0; v < vertex_count; v += vertex_count / 4 + 1) {
+            Vec3 p = transform_point(&instance->desc.transform,
+                                     vec3_from_floats(mesh->vertices[v].position));
+            if (!vec3_is_finite(p)) continue;
+            low = (Vec3){LM_MIN(p.x, low.x), LM_MIN(p.y, low.y), LM_MIN(p.z, low.z)};
+            high = (Vec3){LM_MAX(p.x, high.x), LM_MAX(p.y, high.y), LM_MAX(p.z, high.z)};
         }
-    return vec3_length(sum) > 8 * spread * count ? vec3_scale(sum, 1 / count) : (Vec3){0};
+    }
+    return (Whereabouts){vec3_scale(vec3_add(low, high), 0.5),
+                         vec3_length(vec3_sub(high, low)) / 2};
+}
+
+// Whether a scene is so many of its radii from `origin` that floats would lose its detail.
+static bool is_far_from(Whereabouts scene, Vec3 origin, double radii) {
+    return vec3_length(vec3_sub(scene.center, origin)) > radii * scene.radius;
 }
 
 static void place_object(RayObject *object, const limn_transform *placement) {
@@ -323,25 +330,16 @@ static void drop_world(limn_scene *scene) {
     scene->caches[CACHE_RAYS] = NULL;
 }
 
-// Once none of its instances is left, the scene may lie somewhere else altogether.
-static bool is_abandoned(const limn_scene *scene, const World *world) {
-    for (size_t slot = 0; slot < world->object_count; slot++) {
-        const Instance *instance = pool_at(&scene->pools[KIND_INSTANCE], slot);
-        if (instance && instance->object.generation == world->objects[slot].generation)
-            return false;
-    }
-    return true;
-}
-
 limn_result lm_update_world(limn_scene *scene, SplitKernel *split, World **world,
                             limn_tree_stats *stats) {
     *world = (World *)scene->caches[CACHE_RAYS];
     if (*world && (*world)->revision == scene->revision) return LIMN_OK;
-    if (!*world || is_abandoned(scene, *world)) {
+    Whereabouts place = locate_scene(scene);
+    if (!*world || is_far_from(place, (*world)->origin, 256)) {
+        Vec3 origin = is_far_from(place, (Vec3){0}, 8) ? place.center : (Vec3){0};
         drop_world(scene);
-        *world = lm_duplicate(scene->context,
-                              &(World){.cache = {destroy_world}, .origin = choose_origin(scene)}, 1,
-                              sizeof(World));
+        *world = lm_duplicate(scene->context, &(World){.cache = {destroy_world}, .origin = origin},
+                              1, sizeof(World));
         if (!*world) return fail_out_of_memory(scene->context);
         scene->caches[CACHE_RAYS] = &(*world)->cache;
     }

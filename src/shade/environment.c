@@ -1,6 +1,6 @@
 #include "shade/environment.h"
 
-enum { STUDIO_WIDTH = 128, STUDIO_HEIGHT = 64 };
+enum { STUDIO_WIDTH = 256, STUDIO_HEIGHT = 128 };
 
 // Key, fill and back light. No side is left flat, and white comes to about full brightness.
 limn_light_desc lm_studio_light(size_t index) {
@@ -25,7 +25,7 @@ static double smooth_step(double from, double to, double x) {
 
 // A grey room, lighter above, which metal needs something to reflect in, and a disc for each light.
 static void paint_studio_texel(Vec3 direction, float *texel) {
-    static const double box_inner = 0.95, box_outer = 0.92; // cosines: about 20 degrees in radius
+    static const double box_inner = 0.96, box_outer = 0.91; // cosines: about 20 degrees in radius
     static const double box_share = 0.7;                    // the room gives the rest of the light
     double room = 0.14 + 0.14 * smooth_step(-0.25, 0.05, direction.y) +
                   0.14 * smooth_step(0.1, 1, direction.y);

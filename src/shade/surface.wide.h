@@ -50,7 +50,7 @@ LM_WIDE CornerVectors transform_corner_directions(const Matrix *m, const CornerV
 }
 
 // Scaled by its largest component first, since a small face's squared area underflows.
-LM_WIDE v3 face_normal(const CornerVectors *position) {
+LM_WIDE v3 normal_by_winding(const CornerVectors *position) {
     v3 normal = v3_cross(position->to_second, position->to_third);
     return v3_scale(normal, vf_inverse(vf_max(v3_greatest(v3_abs(normal)), vf_splat(FLT_MIN))));
 }
@@ -58,7 +58,7 @@ LM_WIDE v3 face_normal(const CornerVectors *position) {
 // A triangle with a zero normal at any corner is flat. One whose normals point clearly against its
 // winding is wrongly wound, and gets normals that agree with it.
 LM_WIDE CornerVectors corner_normals(const v3 normal[3], const CornerVectors *position) {
-    v3 face = face_normal(position), sum = v3_add(v3_add(normal[0], normal[1]), normal[2]),
+    v3 face = normal_by_winding(position), sum = v3_add(v3_add(normal[0], normal[1]), normal[2]),
        settled[3];
     vf shortest = vf_min(vf_min(v3_dot(normal[0], normal[0]), v3_dot(normal[1], normal[1])),
                          v3_dot(normal[2], normal[2]));

@@ -313,9 +313,7 @@ TEST(a_lamp_behind_a_buried_surface_loses_no_light) {
     check_against_unsampled_lamp(scene, -3, "a lamp in overlapping solids");
 }
 
-TEST(a_vast_ground_keeps_the_shadow_of_something_close_above_it) {
-    limn_scene *scene = new_dark_scene();
-    add_panel(scene, panel_facing_up(0, 1e5), limn_diffuse_material(grey(1)));
+static void check_close_shadow(limn_scene *scene) {
     limn_light_desc sun = {
         .type = LIMN_LIGHT_DIRECTIONAL, .direction = {0, 1, 0}, .intensity = grey(3.14159265)};
     assert_ok(limn_add_light(scene, &sun, NULL));
@@ -325,6 +323,15 @@ TEST(a_vast_ground_keeps_the_shadow_of_something_close_above_it) {
     add_panel(scene, panel_facing_up(0.01, 1), limn_diffuse_material(grey(0)));
     assert_true(measure(scene, meter, (limn_path_desc){.samples = 1}).x == 0);
     free_scene(scene);
+}
+
+TEST(a_vast_ground_keeps_the_shadow_of_something_close_above_it) {
+    limn_scene *scene = new_dark_scene();
+    add_panel(scene, panel_facing_up(0, 1e5), limn_diffuse_material(grey(1)));
+    check_close_shadow(scene);
+    scene = new_dark_scene();
+    add_sphere(scene, scaled_at((limn_vec3){0, -1e5, 0}, 1e5), limn_diffuse_material(grey(1)));
+    check_close_shadow(scene);
 }
 
 int run_light_tests(void) {

@@ -223,6 +223,34 @@ TEST(faces_that_lie_back_to_back_each_show_on_their_own_side) {
     free_scene(scene);
 }
 
+TEST(a_scene_that_moves_far_takes_its_precision_along) {
+    limn_scene *scene = new_dark_scene();
+    limn_instance ball =
+        add_sphere(scene, scaled_at((limn_vec3){1e7, 1e7, 0}, 0.3), limn_default_material());
+    assert_ok(limn_update_trees(scene, NULL));
+    assert_ok(limn_move_instance(scene, ball, scaled_at((limn_vec3){0}, 0.3)));
+    for (int inside = 0; inside < 2; inside++) {
+        bool blocked;
+        assert_ok(limn_test_ray(
+            scene, NULL, ray_from((limn_vec3){inside ? 0.299 : 0.301, 0, 5}, (limn_vec3){0, 0, -1}),
+            &blocked));
+        assert_int_equal(blocked, inside);
+    }
+    free_scene(scene);
+}
+
+TEST(a_hole_does_not_hide_a_mask_just_behind_it) {
+    limn_scene *scene = new_dark_scene();
+    add_panel(scene, panel_facing_up(0.0002, 1), veil_material(LIMN_ALPHA_MASK, 0));
+    limn_instance solid =
+        add_panel(scene, panel_facing_up(0, 1), veil_material(LIMN_ALPHA_MASK, 1));
+    limn_hit hit;
+    assert_ok(limn_cast_ray(scene, NULL, ray_from((limn_vec3){0.1, 100, 0}, (limn_vec3){0, -1, 0}),
+                            &hit, NULL));
+    assert_int_equal(hit.instance.generation, solid.generation);
+    free_scene(scene);
+}
+
 int run_precision_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_ray_leaves_a_closed_mesh_by_an_edge_or_a_vertex),
@@ -233,6 +261,8 @@ int run_precision_tests(void) {
         cmocka_unit_test(a_lit_room_looks_the_same_wherever_it_is),
         cmocka_unit_test(a_distant_sphere_has_exact_roots),
         cmocka_unit_test(faces_that_lie_back_to_back_each_show_on_their_own_side),
+        cmocka_unit_test(a_scene_that_moves_far_takes_its_precision_along),
+        cmocka_unit_test(a_hole_does_not_hide_a_mask_just_behind_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
