@@ -101,12 +101,14 @@ LM_WIDE vm dives_in(const Scattering *at, v3 direction, vm transmits) {
     return vm_and_not(vf_less(height, vf_splat(0)), transmits);
 }
 
-// Such a ray glances off the surface as off a mirror, so no light sample could have found it.
-LM_WIDE void keep_above_surface(const Scattering *at, BsdfSample *sample) {
+// Such a ray glances off the surface as off a mirror of its colour, so no light sample could have
+// found it.
+LM_WIDE void keep_above_surface(const Scattering *at, v3 color, BsdfSample *sample) {
     vm dives = dives_in(at, sample->direction, sample->transmits);
     sample->direction = v3_select(
         dives, reflect_about(v3_neg(sample->direction), *at->plain_normal), sample->direction);
     sample->pdf = vf_select(dives, vf_splat(0), sample->pdf);
+    sample->weight = v3_select(dives, v3_mul(sample->weight, color), sample->weight);
 }
 
 static void queue_shadows(const Scattering *at, const LightSample *sample, LightClass kind) {
@@ -314,6 +316,6 @@ static void scatter_block(Scattering *at, const BlockMaterial *block, Wave *next
     if (block->material->features & FEATURE_SPREADS || !block->material->features)
         sample_lights(at);
     at->lanes &= ~passing;
-    keep_above_surface(at, &sample);
+    keep_above_surface(at, block->points->base_color, &sample);
     continue_paths(at, &sample, &interfaces, next);
 }

@@ -290,7 +290,8 @@ TEST(a_normal_map_that_reflects_into_the_surface_leaves_no_black) {
     mirror.normal_map = add_halves(scene, steep, steep);
     add_panel(scene, panel_facing_up(0, 10), mirror);
     limn_camera_desc meter = light_meter((limn_vec3){0, 1, 0}, origin);
-    assert_grey(measure(scene, meter, (limn_path_desc){.samples = 1}), 0.5, 1e-3, "steep relief");
+    assert_grey(measure(scene, meter, (limn_path_desc){.samples = 1}), 0.5 * 0.5, 1e-3,
+                "two bounces");
     free_scene(scene);
 }
 
