@@ -22,8 +22,8 @@ static const Command commands[] = {
         .name = "render",
         .operands = "[SCENE...] -o FILE",
         .summary = "draw a picture",
-        .details = "Draws OBJ, glTF and GLB files. Several scenes are merged, and with none it\n"
-                   "draws the built-in room. Defaults are in parentheses.\n",
+        .details = "Draws OBJ, glTF, GLB, STL and PLY files. Several scenes are merged, and with\n"
+                   "none it draws the built-in room. Defaults are in parentheses.\n",
         .examples =
             "  limn render -o room.png\n"
             "  limn render --mode pt --spp 256 --denoise -o room.png\n"

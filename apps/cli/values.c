@@ -282,10 +282,12 @@ const ValueType image_format_value = {.placeholder = "png|jpg|ppm|pfm|exr",
 
 static bool parse_model_format(const char *text, void *field) {
     *(const char **)field = text;
-    return !strcmp(text, "obj") || !strcmp(text, "gltf") || !strcmp(text, "glb");
+    return !strcmp(text, "obj") || !strcmp(text, "gltf") || !strcmp(text, "glb") ||
+           !strcmp(text, "stl") || !strcmp(text, "ply");
 }
-const ValueType model_format_value = {
-    .placeholder = "obj|gltf|glb", .parse = parse_model_format, .expected = "obj, gltf or glb"};
+const ValueType model_format_value = {.placeholder = "obj|gltf|glb|stl|ply",
+                                      .parse = parse_model_format,
+                                      .expected = "obj, gltf, glb, stl or ply"};
 
 // ---- Choices -----------------------------------------------------------------------------------
 

@@ -14,7 +14,7 @@ extern "C" {
 
 typedef struct limn_load_desc {
     limn_transform transform; // applied to everything in the file
-    const char *format;       // "obj", "gltf" or "glb"; default: by content and extension
+    const char *format;       // "obj", "gltf", "glb", "stl" or "ply"; default: detected
     // The only folder, with those below it, that the model may refer to; "none" allows no other
     // file at all. Default: the model's own folder and a sibling folder named "textures".
     const char *asset_root;
@@ -26,6 +26,10 @@ typedef struct limn_load_desc {
 
 // Adds a file's objects to the scene, each as a named instance whose triangles all have a material.
 // A failed load leaves the scene as it was. `desc` may be null.
+//
+// STL is Z-up and the other formats are Y-up. In a scene without instances a model keeps its
+// coordinates, and an STL file changes the default up axis to +Z. In any other scene the model is
+// turned to the scene's up axis, before `transform` applies.
 LIMN_API limn_result limn_load(limn_scene *scene, const char *path, const limn_load_desc *desc);
 
 // Adds the built-in room and a camera named "room". Its ceiling panels light it in the path tracer.

@@ -116,6 +116,15 @@ limn_result lm_load_gltf_light(Gltf *gltf, const Json *node, limn_transform worl
 
 limn_result lm_load_gltf_scene(Gltf *gltf);
 
+// Scales, rotates by a quaternion and translates.
+limn_transform lm_gltf_transform(const double t[3], const double r[4], const double s[3]);
+
+// ---- gltf_instances.c --------------------------------------------------------------------------
+
+// Adds a node's mesh once, or as often as EXT_mesh_gpu_instancing says.
+limn_result lm_load_gltf_instances(Gltf *gltf, const Json *node, const char *name, limn_mesh mesh,
+                                   limn_transform world);
+
 // ---- gltf.c ------------------------------------------------------------------------------------
 
 // An item's own name, or else one such as "mesh3", in the loader's memory.

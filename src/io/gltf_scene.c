@@ -25,6 +25,12 @@ static limn_transform gltf_quaternion_rotation(const double *quaternion) {
     // clang-format on
 }
 
+limn_transform lm_gltf_transform(const double t[3], const double r[4], const double s[3]) {
+    return limn_compose(
+        limn_translation((Vec3){t[0], t[1], t[2]}),
+        limn_compose(gltf_quaternion_rotation(r), limn_scaling((Vec3){s[0], s[1], s[2]})));
+}
+
 // The last row must be 0 0 0 1, and exporters round it.
 static limn_transform with_affine_last_row(limn_transform t) {
     t.m[3] = t.m[7] = t.m[11] = 0;
@@ -37,9 +43,7 @@ static limn_transform read_gltf_local_transform(const Json *node) {
     lm_json_numbers(node, "translation", t, 3);
     lm_json_numbers(node, "rotation", r, 4);
     lm_json_numbers(node, "scale", s, 3);
-    limn_transform local = limn_compose(
-        limn_translation((Vec3){t[0], t[1], t[2]}),
-        limn_compose(gltf_quaternion_rotation(r), limn_scaling((Vec3){s[0], s[1], s[2]})));
+    limn_transform local = lm_gltf_transform(t, r, s);
     lm_json_numbers(node, "matrix", local.m, 16);
     return with_affine_last_row(local);
 }
@@ -133,16 +137,14 @@ static limn_result add_gltf_instance(Gltf *gltf, const Json *node, const GltfNod
     LM_TRY(lm_load_gltf_mesh(gltf, &mesh, node, &handle));
     if (!handle.generation) return LIMN_OK;
 
-    Json extensions = lm_json_member(node, "extensions");
-    if (lm_json_member(&extensions, "EXT_mesh_gpu_instancing").value)
-        lm_json_warn(node, "EXT_mesh_gpu_instancing is not supported, so its mesh is drawn once");
     Json skins = lm_json_member(&gltf->root, "skins"),
          skin = lm_json_reference(node, "skin", &skins);
     limn_transform world =
         skin.value ? gltf_bind_pose_transform(gltf, &skin, nodes) : nodes[node->index].world;
     const char *name = lm_json_string(node, "name", "");
     if (!*name) name = lm_json_string(&mesh, "name", "");
-    return lm_load_instance(gltf->loader, *name ? name : lm_gltf_name(node, "node"), handle, world);
+    return lm_load_gltf_instances(gltf, node, *name ? name : lm_gltf_name(node, "node"), handle,
+                                  world);
 }
 
 // The picture's shape is the caller's, so only the vertical extent is read.

@@ -2,19 +2,23 @@
 #include "io/loader.h"
 
 #include "base/vector.h"
+#include "scene/scene.h"
 
 typedef struct ModelFormat {
     const char *name; // also its extension
     limn_result (*read)(Loader *loader);
     bool (*recognizes)(const FileData *file);
+    bool is_z_up;
 } ModelFormat;
 
 static const ModelFormat model_formats[] = {
-    {"glb", lm_read_gltf, lm_looks_like_glb},
-    {"gltf", lm_read_gltf, lm_looks_like_gltf},
-    {"obj", lm_read_obj, lm_looks_like_obj},
+    {"glb", lm_read_gltf, lm_looks_like_glb, false},
+    {"stl", lm_read_stl, lm_looks_like_stl, true}, // early, since its header may say anything
+    {"ply", lm_read_ply, lm_looks_like_ply, false},
+    {"gltf", lm_read_gltf, lm_looks_like_gltf, false},
+    {"obj", lm_read_obj, lm_looks_like_obj, false},
 };
-static const char model_format_names[] = "obj, gltf and glb";
+static const char model_format_names[] = "obj, gltf, glb, stl and ply";
 
 static const ModelFormat *model_format_named(Text name) {
     for (size_t i = 0; i < LM_COUNT(model_formats); i++)
@@ -26,6 +30,28 @@ static const ModelFormat *detect_model_format(const Loader *loader) {
     for (size_t i = 0; i < LM_COUNT(model_formats); i++)
         if (model_formats[i].recognizes(&loader->file)) return &model_formats[i];
     return model_format_named(lm_file_extension(loader->path));
+}
+
+// Stands a file's model upright in the scene, with its front to the front.
+static limn_transform turn_to_scene_axes(const limn_scene *scene, bool is_z_up) {
+    SceneAxes axes = lm_scene_axes(scene);
+    Vec3 x = axes.right, y = is_z_up ? vec3_scale(axes.front, -1) : axes.up;
+    Vec3 z = is_z_up ? axes.up : axes.front;
+    return (limn_transform){{x.x, x.y, x.z, 0, y.x, y.y, y.z, 0, z.x, z.y, z.z, 0, 0, 0, 0, 1}};
+}
+
+// The first model keeps its coordinates and gives the scene its axis, unless one has been chosen.
+static limn_result read_model_upright(Loader *loader, const ModelFormat *format) {
+    limn_scene *scene = loader->scene;
+    bool is_first = !limn_next_instance(scene, (limn_instance){0}).generation;
+    if (!is_first)
+        loader->desc.transform =
+            limn_compose(loader->desc.transform, turn_to_scene_axes(scene, format->is_z_up));
+    LM_TRY(format->read(loader));
+    if (loader->status == LIMN_OK && is_first && loader->has_instances && format->is_z_up &&
+        limn_get_up_axis(scene) == LIMN_AXIS_POSITIVE_Y)
+        return limn_set_up_axis(scene, LIMN_AXIS_POSITIVE_Z);
+    return loader->status;
 }
 
 static limn_result read_model(Loader *loader) {
@@ -45,7 +71,7 @@ static limn_result read_model(Loader *loader) {
         return lm_load_fail(loader, LIMN_ERROR_UNSUPPORTED, "unknown model format; limn reads %s",
                             model_format_names);
     if (desc->format_found) *desc->format_found = format->name;
-    LM_TRY(format->read(loader));
+    LM_TRY(read_model_upright(loader, format));
     if (!loader->has_instances) lm_load_warn(loader, "the model has no triangles");
     return loader->status;
 }

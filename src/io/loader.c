@@ -174,6 +174,21 @@ limn_result lm_load_camera(Loader *loader, const limn_camera_desc *desc) {
     return loader->status;
 }
 
+limn_result lm_load_sole_mesh(Loader *loader, limn_mesh_desc desc, limn_vec3 origin) {
+    desc.name = lm_load_string(loader, lm_file_stem(loader->path));
+    limn_mesh mesh;
+    LM_TRY(lm_load_mesh(loader, &desc, &mesh));
+    return lm_load_instance(loader, desc.name, mesh, limn_translation(origin));
+}
+
+limn_material_desc lm_neutral_material(bool is_colored) {
+    limn_material_desc desc = limn_default_material();
+    desc.name = "default";
+    desc.two_sided = true; // many files have wrongly wound faces
+    if (is_colored) desc.base_color = (limn_color){1, 1, 1};
+    return desc;
+}
+
 void lm_finish_load(Loader *loader) {
     while (loader->status != LIMN_OK && loader->object_count > 0)
         remove_loaded_object(loader->scene, loader->objects[--loader->object_count]);

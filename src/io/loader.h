@@ -33,6 +33,10 @@ typedef struct Loader {
 // The readers.
 limn_result lm_read_obj(Loader *loader);
 limn_result lm_read_gltf(Loader *loader);
+limn_result lm_read_stl(Loader *loader);
+limn_result lm_read_ply(Loader *loader);
+bool lm_looks_like_stl(const FileData *file);
+bool lm_looks_like_ply(const FileData *file);
 bool lm_looks_like_obj(const FileData *file);
 bool lm_looks_like_glb(const FileData *file);
 bool lm_looks_like_gltf(const FileData *file);
@@ -76,6 +80,12 @@ limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh,
                              limn_transform transform);
 limn_result lm_load_light(Loader *loader, const limn_light_desc *desc);
 limn_result lm_load_camera(Loader *loader, const limn_camera_desc *desc);
+
+// Adds the mesh of a file that holds just one, and its instance, both named after the file.
+limn_result lm_load_sole_mesh(Loader *loader, limn_mesh_desc desc, limn_vec3 origin);
+
+// For faces that the file gives no material. It is white if their colour comes from elsewhere.
+limn_material_desc lm_neutral_material(bool is_colored);
 
 // An image that cannot be used is a warning and a null handle, not a failure.
 LoadedTexture lm_load_texture_bytes(Loader *loader, const char *name, const void *bytes,

@@ -103,10 +103,8 @@ limn_result lm_open_mtl_libraries(MtlCatalog *catalog, Text names) {
 
 static limn_result add_mtl_entry_to_scene(MtlCatalog *catalog, Text name, MtlEntry *entry) {
     Loader *loader = catalog->loader;
-    limn_material_desc desc = limn_default_material();
-    desc.name = text_is_empty(name) ? "default" : lm_load_string(loader, name);
-    desc.two_sided = true; // many files have wrongly wound faces
-    if (catalog->has_vertex_colors) desc.base_color = (limn_color){1, 1, 1};
+    limn_material_desc desc = lm_neutral_material(catalog->has_vertex_colors);
+    if (!text_is_empty(name)) desc.name = lm_load_string(loader, name);
     LM_TRY(loader->status);
 
     if (entry->library != LM_NO_INDEX) {

@@ -194,39 +194,6 @@ static limn_result extract_obj_part(ObjReader *reader, const ObjPart *part, Weld
     return LIMN_OK;
 }
 
-static PointBounds obj_mesh_bounds(const ObjReader *reader, const WeldedMesh *mesh) {
-    PointBounds bounds = empty_point_bounds();
-    for (size_t i = 0; i < mesh->vertex_count; i++)
-        grow_point_bounds(&bounds, reader->content.mesh.positions[mesh->vertices[i].position]);
-    return bounds;
-}
-
-static limn_result describe_obj_vertices(ObjReader *reader, const WeldedMesh *mesh, Vec3 origin,
-                                         limn_mesh_desc *desc) {
-    Loader *loader = reader->loader;
-    const ObjContent *content = &reader->content;
-    size_t count = mesh->vertex_count;
-    float *positions = lm_load_allocate(loader, count, 3 * sizeof(float));
-    float *colors = content->colors ? lm_load_allocate(loader, count, 4 * sizeof(float)) : NULL;
-    LM_TRY(loader->status);
-
-    for (size_t i = 0; i < count; i++) {
-        size_t position = mesh->vertices[i].position;
-        vec3_to_floats(vec3_sub(content->mesh.positions[position], origin), &positions[3 * i]);
-        if (!colors) continue;
-        memcpy(&colors[4 * i], &content->colors[3 * position], 3 * sizeof(float));
-        colors[4 * i + 3] = 1;
-    }
-    desc->vertex_count = count;
-    desc->indices = mesh->indices;
-    desc->positions = positions;
-    desc->colors = colors;
-    desc->normals = mesh->vertices->normal;
-    desc->uvs = content->mesh.counts[CORNER_UV] ? mesh->vertices->uv : NULL;
-    desc->strides.normals = desc->strides.uvs = sizeof(WeldedVertex);
-    return LIMN_OK;
-}
-
 // An object that is all one group goes by the object's name, and any other group by its own.
 static Text obj_part_name(const ObjReader *reader, uint32_t index) {
     const ObjPart *part = &reader->parts[index];
@@ -250,10 +217,11 @@ static limn_result add_obj_part(ObjReader *reader, uint32_t index) {
     Vec3 origin = reader->origin;
     if (reader->part_count > 1) {
         LM_TRY(extract_obj_part(reader, part, &welded, &desc));
-        origin = mesh_origin(obj_mesh_bounds(reader, &welded), origin);
+        origin = mesh_origin(lm_welded_bounds(&reader->content.mesh, &welded), origin);
     }
     LM_TRY(gather_obj_materials(reader, part, &desc));
-    LM_TRY(describe_obj_vertices(reader, &welded, origin, &desc));
+    LM_TRY(lm_describe_welded(loader, &reader->content.mesh, reader->content.colors, &welded,
+                              origin, &desc));
 
     limn_mesh mesh;
     LM_TRY(lm_load_mesh(loader, &desc, &mesh));
@@ -267,7 +235,7 @@ static limn_result add_obj_parts(ObjReader *reader) {
     LM_TRY(follow_obj_statements(reader));
     // The whole file at once, since a smooth surface may run across several groups.
     LM_TRY(lm_weld_corners(loader, &reader->content.mesh, &reader->welded));
-    reader->origin = file_origin(obj_mesh_bounds(reader, &reader->welded));
+    reader->origin = file_origin(lm_welded_bounds(&reader->content.mesh, &reader->welded));
     if (reader->part_count > 1)
         reader->vertices = start_renumbering(loader, reader->welded.vertex_count);
     reader->materials = start_renumbering(loader, reader->catalog.entry_count);

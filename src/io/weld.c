@@ -200,3 +200,35 @@ limn_result lm_weld_corners(Loader *loader, const CornerMesh *mesh, WeldedMesh *
     for (size_t i = 0; i < range_count; i++) lm_free(loader->context, welder.ranges[i].vertices);
     return result;
 }
+
+PointBounds lm_welded_bounds(const CornerMesh *source, const WeldedMesh *mesh) {
+    PointBounds bounds = empty_point_bounds();
+    for (size_t i = 0; i < mesh->vertex_count; i++)
+        grow_point_bounds(&bounds, source->positions[mesh->vertices[i].position]);
+    return bounds;
+}
+
+limn_result lm_describe_welded(Loader *loader, const CornerMesh *source,
+                               const float *position_colors, const WeldedMesh *mesh, Vec3 origin,
+                               limn_mesh_desc *desc) {
+    size_t count = mesh->vertex_count;
+    float *positions = lm_load_allocate(loader, count, 3 * sizeof(float));
+    float *colors = position_colors ? lm_load_allocate(loader, count, 4 * sizeof(float)) : NULL;
+    LM_TRY(loader->status);
+
+    for (size_t i = 0; i < count; i++) {
+        size_t position = mesh->vertices[i].position;
+        vec3_to_floats(vec3_sub(source->positions[position], origin), &positions[3 * i]);
+        if (!colors) continue;
+        memcpy(&colors[4 * i], &position_colors[3 * position], 3 * sizeof(float));
+        colors[4 * i + 3] = 1;
+    }
+    desc->vertex_count = count;
+    desc->indices = mesh->indices;
+    desc->positions = positions;
+    if (colors) desc->colors = colors;
+    desc->normals = mesh->vertices->normal;
+    desc->uvs = source->counts[CORNER_UV] ? mesh->vertices->uv : NULL;
+    desc->strides.normals = desc->strides.uvs = sizeof(WeldedVertex);
+    return LIMN_OK;
+}

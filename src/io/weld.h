@@ -3,6 +3,7 @@
 
 #include "io/loader.h"
 #include "io/normals.h"
+#include "io/recentre.h"
 
 // The order of a corner's indices.
 typedef enum CornerIndex { CORNER_POSITION, CORNER_UV, CORNER_NORMAL, CORNER_INDICES } CornerIndex;
@@ -31,3 +32,11 @@ typedef struct WeldedMesh {
 
 // The result is in the loader's memory, and does not depend on the thread count.
 limn_result lm_weld_corners(Loader *loader, const CornerMesh *mesh, WeldedMesh *welded);
+
+PointBounds lm_welded_bounds(const CornerMesh *source, const WeldedMesh *mesh);
+
+// Fills in the vertices, measured from `origin`, and the indices. `position_colors` has three
+// numbers for each position, or is null.
+limn_result lm_describe_welded(Loader *loader, const CornerMesh *source,
+                               const float *position_colors, const WeldedMesh *mesh, Vec3 origin,
+                               limn_mesh_desc *desc);

@@ -2,9 +2,29 @@
 #include "fixture.h"
 
 static const char *const files[][2] = {
-    {"a.obj", "a.obj"}, {"a.mtl", "a.obj"}, {"a.png", "a.obj"}, {"a.gltf", "a.gltf"}};
+    {"a.obj", "a.obj"},   {"a.mtl", "a.obj"}, {"a.png", "a.obj"},
+    {"a.gltf", "a.gltf"}, {"a.stl", "a.stl"}, {"b.stl", "b.stl"},
+    {"a.ply", "a.ply"},   {"b.ply", "b.ply"}, {"c.ply", "c.ply"}};
+
+static void write_stl_and_ply(void) {
+    write_text("a.stl", "solid a\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\n"
+                        "vertex 0 1 0\nendloop\nendfacet\nendsolid\n");
+    write_binary_stl("b.stl", "COLOR=abcd", 2, 2, (uint16_t[]){31, 0x8000});
+    write_text("a.ply", "ply\nformat ascii 1.0\ncomment TextureFile a.png\n"
+                        "comment TextureFile b.png\nelement vertex 4\nproperty int x\n"
+                        "property int y\nproperty int z\nelement face 2\n"
+                        "property list int int vertex_index\nproperty list int float texcoord\n"
+                        "property int texnumber\nend_header\n0 0 0\n1 0 0\n1 1 0\n0 1 0\n"
+                        "4 0 1 2 3 8 0 0 1 0 1 1 0 1 1\n3 0 1 2 0 0\n");
+    write_binary_ply("b.ply", true);
+    write_text("c.ply", "ply\nformat ascii 1.0\nelement vertex 3\nproperty int x\nproperty int y\n"
+                        "property int z\nelement tristrips 1\nproperty list int int vertex_index\n"
+                        "property int r\nproperty int g\nproperty int b\nend_header\n"
+                        "0 0 0\n1 0 0\n1 1 0\n8 0 1 2 0 -1 2 1 0 9 9 9\n");
+}
 
 static void write_models(void) {
+    write_stl_and_ply();
     write_pixel("a.png", 0x10203040);
     write_text("a.mtl",
                "newmtl a\nKd 1 0.5 0\nd 0.5\nmap_Kd -s 2 2 a.png\nnewmtl b\nmap_d b.png\n");
@@ -29,7 +49,8 @@ static void write_models(void) {
         "'extensions':{'KHR_lights_punctual':{'lights':[{'type':'spot','range':2}]}},"
         "'cameras':[{'type':'perspective','perspective':{'yfov':1,'znear':1}}],"
         "'nodes':[{'mesh':0,'children':[1],'extensions':{'KHR_lights_punctual':{'light':0}}},"
-        "{'mesh':0,'camera':0}]}");
+        "{'mesh':0,'camera':0,'extensions':{'EXT_mesh_gpu_instancing':"
+        "{'attributes':{'TRANSLATION':0}}}}]}");
 }
 
 static limn_result try_load(const char *path, long allocations) {

@@ -27,7 +27,7 @@ int tear_down(void **state);
 int run_obj_tests(void), run_mtl_tests(void), run_polygon_tests(void), run_gltf_tests(void);
 int run_asset_tests(void), run_image_tests(void), run_output_tests(void), run_damage_tests(void);
 int run_text_tests(void), run_real_file_tests(void), run_environment_tests(void);
-int run_denoise_tests(void);
+int run_denoise_tests(void), run_stl_tests(void), run_ply_tests(void);
 
 // ---- Files; folders on the way are made ---------------------------------------------------------
 
@@ -37,6 +37,10 @@ void write_text(const char *path, const char *text);
 void write_pixel(const char *path, uint32_t rgba);
 // Writes single quotes as double ones, to keep JSON readable in C.
 void write_json(const char *path, const char *format, ...) LM_PRINTF(2);
+// Small models, from stl.c and ply.c.
+void write_binary_stl(const char *path, const char *header, uint32_t claimed, size_t count,
+                      const uint16_t attributes[2]);
+void write_binary_ply(const char *path, bool big_endian);
 // The caller frees it. A zero follows the bytes.
 uint8_t *read_bytes(const char *path, size_t *size);
 

@@ -153,6 +153,28 @@ TEST(a_skinned_mesh_follows_its_first_joint_and_not_its_node) {
     assert_vec3(corner_of(NULL, 1).position, 2, 0, 5);
 }
 
+#define INSTANCED(attributes)                                                                      \
+    "'nodes':[{'mesh':0,'translation':[0,0,10],'extensions':{'EXT_mesh_gpu_instancing':"           \
+    "{'attributes':{" attributes "}}}}]"
+
+TEST(gpu_instances_are_placed_within_their_node) {
+    load_gltf("'extensionsRequired':['EXT_mesh_gpu_instancing']," INSTANCED(
+        "'TRANSLATION':2,'ROTATION':4,'SCALE':2,'_ID':0"));
+    assert_int_equal(scene_info().instances, 3);
+    assert_int_equal(scene_info().meshes, 1);
+    assert_int_equal(warning_count, 0);
+    // The quaternion (1, 0.2, 0, 0.4) takes the X axis to (14, 5, -2) / 15.
+    limn_transform first = instance_named(NULL).transform;
+    assert_vec3(transform_column(&first, 3), -300, 0, 10);
+    assert_true(vec3_length(vec3_sub(transform_column(&first, 0), (Vec3){-280, -100, 40})) < 1e-3);
+
+    write_gltf(INSTANCED("'TRANSLATION':0,'SCALE':2"));
+    assert_load_fails("model.gltf", LIMN_ERROR_FORMAT, "SCALE has 3 elements");
+    write_gltf("'accessors':[{'bufferView':0,'componentType':5126,'type':'VEC3','count':4},"
+               "{'componentType':5126,'type':'VEC3','count':4000000000}]," INSTANCED("'SCALE':1"));
+    assert_load_fails("model.gltf", LIMN_ERROR_FORMAT, "claim 4000000000 instances");
+}
+
 TEST(a_deep_hierarchy_needs_no_stack) {
     enum { DEPTH = 100000 };
     write_gltf("");
@@ -465,6 +487,7 @@ int run_gltf_tests(void) {
         CASE(primitives_merge_into_one_mesh),
         CASE(nodes_compose_in_double_precision),
         CASE(a_skinned_mesh_follows_its_first_joint_and_not_its_node),
+        CASE(gpu_instances_are_placed_within_their_node),
         CASE(a_deep_hierarchy_needs_no_stack),
         CASE(cameras_follow_their_nodes),
         CASE(maps_take_their_sampler_and_transform),

@@ -85,6 +85,13 @@ TEST(real_models_have_their_published_triangle_counts) {
         {"other/obj/missing-mtl/*.obj", 36},
         {"other/obj/spaces-in-filename/*.obj", 12},
         {"other/obj/zbrush-colours/*.obj", 8},
+        {"other/stl/Spider_*.stl", 1368},
+        {"other/stl/*.STL", 3476},
+        {"other/ply/Wuson.ply", 3732},
+        {"other/ply/fixed_top.ply", 4772},
+        {"other/ply/test_pos_color*.ply", 224},
+        {"scenes/igea/*.ply", 268686},
+        {"gltf/SimpleInstancing/*/*.gl*", 1500},
     };
     for (size_t i = 0; i < LM_COUNT(models); i++) {
         glob_t found = find_models(models[i].pattern);
