@@ -42,6 +42,15 @@ static size_t entries_of(const LightSearch *search, size_t slot) {
     return 0;
 }
 
+static void world_corners(const RayObject *object, uint32_t triangle, Vec3 corners[3]) {
+    const Mesh *mesh = object->mesh;
+    for (size_t k = 0; k < 3; k++)
+        corners[k] = transform_point(
+            &object->placement,
+            vec3_from_floats(
+                mesh->vertices[mesh->desc.indices[3 * (size_t)triangle + k]].position));
+}
+
 // Starts from the least corner, so that two copies of a triangle come out the same.
 static bool shape_triangle(const RayObject *object, uint32_t index, Emitter *emitter) {
     Vec3 exact[3];

@@ -2,7 +2,9 @@
 
 enum {
     ITEMS_PER_JOB = 1 << 12,
-    USUAL_TREE_BYTES = 96, // for each item, at most; also room for two BuildItems
+    // For each item, as a rule. Either is room for two BuildItems.
+    LEAST_TREE_BYTES = 72,
+    MOST_TREE_BYTES = 96,
 };
 
 typedef struct ItemListing {
@@ -12,28 +14,34 @@ typedef struct ItemListing {
     atomic_bool any_left_out;
 } ItemListing;
 
+static BuildItem box_item(ItemListing *listing, const TreeItem *item) {
+    float box[8];
+    bool is_finite = bound_item(item, box);
+    if (!is_finite) atomic_store(&listing->any_left_out, true);
+    return (BuildItem){{box[0], box[1], box[2]},
+                       (is_finite ? item->index : UINT32_MAX) ^ LABEL_DISGUISE,
+                       {box[4], box[5], box[6]},
+                       item->owner ^ LABEL_DISGUISE};
+}
+
 static void list_items(void *shared, size_t index, int worker) {
     (void)worker;
     ItemListing *listing = shared;
     const TreeSource *source = listing->source;
     const ItemRun *run = source->runs;
-    size_t begin = index * ITEMS_PER_JOB;
+    size_t begin = index * ITEMS_PER_JOB, end = LM_MIN(begin + ITEMS_PER_JOB, listing->count);
     for (size_t count = source->run_count; count > 1; count -= count / 2)
         if (run[count / 2].first <= begin) run += count / 2;
-    for (size_t i = begin; i < LM_MIN(begin + ITEMS_PER_JOB, listing->count); i++) {
-        while (run[1].first <= i) run++;
-        uint32_t item_index = source->has_objects ? run->owner : (uint32_t)(i - run->first);
-        TreeItem item;
-        float box[8];
-        source->read(source->user, run->owner, item_index, &item);
-        if (!bound_item(&item, box)) {
-            item_index = UINT32_MAX;
-            atomic_store(&listing->any_left_out, true);
+    TreeItem items[64];
+    for (size_t first = begin; first < end; first += LM_COUNT(items)) {
+        size_t count = LM_MIN(LM_COUNT(items), end - first);
+        for (size_t i = 0; i < count; i++) {
+            while (run[1].first <= first + i) run++;
+            items[i].owner = run->owner;
+            items[i].index = source->has_objects ? run->owner : (uint32_t)(first + i - run->first);
         }
-        listing->items[i] = (BuildItem){{box[0], box[1], box[2]},
-                                        item_index ^ LABEL_DISGUISE,
-                                        {box[4], box[5], box[6]},
-                                        run->owner ^ LABEL_DISGUISE};
+        source->read(source->user, items, count);
+        for (size_t i = 0; i < count; i++) listing->items[first + i] = box_item(listing, &items[i]);
     }
 }
 
@@ -50,21 +58,22 @@ static bool split_and_widen(TreeBuild *build, SplitKernel *split, size_t room, b
     limn_context *context = build->context;
     size_t count = build->root.end,
            split_room = count + SPLIT_RESERVATION * ((size_t)limn_thread_count(context) + 1);
-    build->labels = lm_heap_allocate(&context->heap,
-                                     count * sizeof(ItemLabels) + split_room * sizeof(BinarySplit));
+    build->labels =
+        lm_allocate(context, 1, count * sizeof(ItemLabels) + split_room * sizeof(BinarySplit));
     if (build->labels) build->splits = (BinarySplit *)(build->labels + count);
     bool is_split = count && build->labels && split(build);
     bool built = is_split ? lm_widen_tree(build, room, has_objects, tree) : !count;
     if (!is_split) lm_heap_free(&context->heap, build->items[0]);
-    lm_heap_free(&context->heap, build->labels);
+    lm_free(context, build->labels);
     return built;
 }
 
 bool lm_build_tree(limn_context *context, SplitKernel *split, const TreeSource *source,
                    Tree *tree) {
-    size_t count = source->runs[source->run_count].first, room = count * USUAL_TREE_BYTES;
+    size_t count = source->runs[source->run_count].first, room = count * MOST_TREE_BYTES;
     BuildItem *items = lm_heap_allocate(&context->heap, room);
     if (!items) return false;
+    lm_touch_pages(context, items, count * LEAST_TREE_BYTES);
     ItemListing listing = {.source = source, .items = items, .count = count};
     lm_parallel_for(context, divide_up(count, ITEMS_PER_JOB), list_items, &listing);
     tree->is_complete = !atomic_load(&listing.any_left_out);

@@ -117,13 +117,13 @@ LM_WIDE SplitChoice choose_split(const TreeBuild *build, const BinGrid *grid, co
 LM_WIDE void partition_items(const BinGrid *grid, SplitChoice choice, const BuildItem *items,
                              uint32_t count, BuildItem *low, BuildItem *high) {
     float origin = grid->origin[choice.axis], scale = grid->scale[choice.axis];
-    for (uint32_t i = 0; i < count; i++) {
+    for (size_t i = 0, high_count = 0, gap = (size_t)(high - low); i < count; i++) {
         size_t is_high =
             (items[i].low[choice.axis] - items[i].negated_high[choice.axis] - origin) * scale >=
             (float)choice.first_high_bin;
-        v8_store(low + ((high - low) & -(ptrdiff_t)is_high), v8_load(&items[i]));
-        high += is_high;
-        low += 1 - is_high;
+        size_t low_place = i - high_count, high_place = gap + high_count;
+        v8_store(low + (low_place ^ ((low_place ^ high_place) & -is_high)), v8_load(&items[i]));
+        high_count += is_high;
     }
 }
 

@@ -31,37 +31,53 @@ static bool enclose_item(Node *node, int child, const TreeItem *item) {
     return true;
 }
 
-static void refit_leaf(const TreeSource *source, Node *node, int child, Leaf *leaf) {
+// Lists what is in a node's leaves, or its objects, and returns their number.
+static size_t list_outer_items(const Tree *tree, const Node *node, TreeItem *items) {
+    size_t count = 0;
+    for (int child = 0; child < NODE_CHILDREN; child++) {
+        uint32_t ref = node->children[child];
+        if (ref_kind(ref) == REF_OBJECT) items[count++].index = ref >> 2;
+        for (size_t i = 0; ref_kind(ref) == REF_LEAF && i < LEAF_TRIANGLES; i++) {
+            items[count].owner = leaf_label(ref_target(tree->start, ref), LABEL_OWNER, i);
+            items[count].index = leaf_label(ref_target(tree->start, ref), LABEL_TRIANGLE, i);
+            count += items[count].index != UINT32_MAX;
+        }
+    }
+    return count;
+}
+
+// Returns the first item that it has not used.
+static const TreeItem *refit_leaf(Node *node, int child, Leaf *leaf, const TreeItem *items) {
+    static const TreeItem missing = {
+        .corners = {{NAN, NAN, NAN}, {NAN, NAN, NAN}, {NAN, NAN, NAN}}};
     for (size_t i = 0; i < LEAF_TRIANGLES; i++) {
-        TreeItem item = {0};
-        uint32_t triangle = leaf_label(leaf, LABEL_TRIANGLE, i);
-        bool exists = triangle != UINT32_MAX;
-        if (exists) source->read(source->user, leaf_label(leaf, LABEL_OWNER, i), triangle, &item);
-        exists = exists && enclose_item(node, child, &item);
-        if (!exists) memset(item.corners, 0xFF, sizeof item.corners); // NaN
+        const TreeItem *item =
+            leaf_label(leaf, LABEL_TRIANGLE, i) != UINT32_MAX ? items++ : &missing;
+        if (!enclose_item(node, child, item)) item = &missing;
         LM_UNROLL
         for (int k = 0; k < 9; k++)
-            leaf->rows[k % 3].corners[k / 3][i] = item.corners[k / 3][k % 3];
-        leaf->rows[LABEL_MATERIAL].labels[i] = item.material ^ LABEL_DISGUISE;
+            leaf->rows[k % 3].corners[k / 3][i] = item->corners[k / 3][k % 3];
+        leaf->rows[LABEL_MATERIAL].labels[i] = item->material ^ LABEL_DISGUISE;
     }
+    return items;
 }
 
 static void refit_outer_children(void *shared, size_t index, int worker) {
     (void)worker;
     const Refit *refit = shared;
     Tree *tree = refit->tree;
+    TreeItem items[NODE_CHILDREN * LEAF_TRIANGLES] = {0};
     for (size_t n = index * NODES_PER_JOB;
          n < LM_MIN((index + 1) * NODES_PER_JOB, tree->node_count); n++) {
         Node *node = (Node *)tree->start + n;
+        refit->source->read(refit->source->user, items, list_outer_items(tree, node, items));
+        const TreeItem *next = items;
         for (int child = 0; child < NODE_CHILDREN; child++) {
             uint32_t ref = node->children[child];
             clear_child_box(node, child);
             if (ref_kind(ref) == REF_LEAF)
-                refit_leaf(refit->source, node, child, (Leaf *)ref_target(tree->start, ref));
-            if (ref_kind(ref) != REF_OBJECT) continue;
-            TreeItem item;
-            refit->source->read(refit->source->user, 0, ref >> 2, &item);
-            enclose_item(node, child, &item);
+                next = refit_leaf(node, child, (Leaf *)ref_target(tree->start, ref), next);
+            if (ref_kind(ref) == REF_OBJECT) enclose_item(node, child, next++);
         }
     }
 }

@@ -55,6 +55,7 @@ typedef struct Tree {
 
 // A triangle, or an object that has the first two corners as its box.
 typedef struct TreeItem {
+    uint32_t owner, index; // which one; the rest is read
     float corners[3][3];
     uint32_t material;
 } TreeItem;
@@ -66,8 +67,8 @@ typedef struct ItemRun {
 } ItemRun;
 
 typedef struct TreeSource {
-    // Runs on any thread.
-    void (*read)(const void *user, uint32_t owner, uint32_t index, TreeItem *item);
+    // Runs on any thread. Reading many at once lets their cache misses overlap.
+    void (*read)(const void *user, TreeItem *items, size_t count);
     const void *user;
     bool has_objects;    // and not triangles; the index is then the object's slot
     const ItemRun *runs; // with one more that marks the end

@@ -144,14 +144,27 @@ static bool belongs_in_flat_tree(const WorldUpdate *update, size_t slot) {
                                                   mesh_tree_of(update, instance)->is_instanced));
 }
 
-static void read_flat_triangle(const void *user, uint32_t owner, uint32_t index, TreeItem *item) {
-    const RayObject *object = &((const World *)user)->objects[owner];
-    Vec3 corners[3];
-    world_corners(object, index, corners);
-    vec3_to_floats(corners[0], item->corners[0]);
-    vec3_to_floats(corners[1], item->corners[object->mirrored ? 2 : 1]);
-    vec3_to_floats(corners[2], item->corners[object->mirrored ? 1 : 2]);
-    item->material = face_material(object->mesh, index);
+static inline void read_triangle(const Mesh *mesh, bool is_reversed, TreeItem *item) {
+    const uint32_t *indices = mesh->desc.indices + 3 * (size_t)item->index;
+    memcpy(item->corners[0], mesh->vertices[indices[0]].position, sizeof item->corners[0]);
+    memcpy(item->corners[1], mesh->vertices[indices[1 + is_reversed]].position,
+           sizeof item->corners[1]);
+    memcpy(item->corners[2], mesh->vertices[indices[2 - is_reversed]].position,
+           sizeof item->corners[2]);
+    item->material = face_material(mesh, item->index);
+}
+
+static void read_flat_triangles(const void *user, TreeItem *items, size_t count) {
+    const RayObject *objects = ((const World *)user)->objects;
+    for (TreeItem *item = items; item < items + count; item++)
+        read_triangle(objects[item->owner].mesh, objects[item->owner].mirrored, item);
+    for (TreeItem *item = items; item < items + count; item++) {
+        LM_UNROLL
+        for (int k = 0; k < 3; k++)
+            vec3_to_floats(transform_point(&objects[item->owner].placement,
+                                           vec3_from_floats(item->corners[k])),
+                           item->corners[k]);
+    }
 }
 
 static bool rebuild_tree(const WorldUpdate *update, const TreeSource *source, Tree *tree) {
@@ -186,7 +199,7 @@ static bool update_flat_tree(const WorldUpdate *update) {
     if (!is_urgent && 4 * (world->flat_triangles - present + waiting) <= world->flat_triangles)
         return true;
 
-    TreeSource source = {.read = read_flat_triangle, .user = world, .runs = update->runs};
+    TreeSource source = {.read = read_flat_triangles, .user = world, .runs = update->runs};
     world->flat_triangles = 0;
     for (uint32_t slot = 0; slot < world->object_count; slot++) {
         RayObject *object = &world->objects[slot];
@@ -199,13 +212,8 @@ static bool update_flat_tree(const WorldUpdate *update) {
     return rebuild_tree(update, &source, &world->flat_tree);
 }
 
-static void read_mesh_triangle(const void *user, uint32_t owner, uint32_t index, TreeItem *item) {
-    (void)owner;
-    const Mesh *mesh = user;
-    for (size_t k = 0; k < 3; k++)
-        memcpy(item->corners[k], mesh->vertices[mesh->desc.indices[3 * (size_t)index + k]].position,
-               sizeof item->corners[k]);
-    item->material = face_material(mesh, index);
+static void read_mesh_triangles(const void *mesh, TreeItem *items, size_t count) {
+    for (size_t i = 0; i < count; i++) read_triangle(mesh, false, &items[i]);
 }
 
 // A refit reads every triangle anew, so it is right for any mesh with as many, and refit_or_rebuild
@@ -213,7 +221,7 @@ static void read_mesh_triangle(const void *user, uint32_t owner, uint32_t index,
 static bool update_mesh_tree(const WorldUpdate *update, const Mesh *mesh, MeshTree *entry) {
     if (entry->revision == mesh->object.revision) return true;
     size_t count = mesh->desc.triangle_count;
-    TreeSource source = {.read = read_mesh_triangle,
+    TreeSource source = {.read = read_mesh_triangles,
                          .user = mesh,
                          .runs = (ItemRun[]){{0, 0}, {0, count}},
                          .run_count = count > 0};
@@ -223,9 +231,7 @@ static bool update_mesh_tree(const WorldUpdate *update, const Mesh *mesh, MeshTr
     return refit_or_rebuild(update, &source, has_same_items, &entry->tree);
 }
 
-static void read_object_box(const void *user, uint32_t owner, uint32_t slot, TreeItem *item) {
-    (void)owner;
-    const RayObject *object = &((const World *)user)->objects[slot];
+static void read_object_box(const RayObject *object, TreeItem *item) {
     Vec3 low = object->is_sphere ? (Vec3){0} : vec3_from_floats(object->tree->low),
          high = object->is_sphere ? low : vec3_from_floats(object->tree->high);
     Vec3 center = transform_point(&object->placement, vec3_scale(vec3_add(low, high), 0.5)),
@@ -241,10 +247,15 @@ static void read_object_box(const void *user, uint32_t owner, uint32_t slot, Tre
     vec3_to_floats(center, item->corners[2]);
 }
 
+static void read_object_boxes(const void *world, TreeItem *items, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        read_object_box(&((const World *)world)->objects[items[i].index], &items[i]);
+}
+
 static bool update_object_tree(const WorldUpdate *update) {
     World *world = update->world;
     TreeSource source = {
-        .read = read_object_box, .user = world, .has_objects = true, .runs = update->runs};
+        .read = read_object_boxes, .user = world, .has_objects = true, .runs = update->runs};
     bool has_same_items = true;
     size_t deepest = 0;
     for (uint32_t slot = 0; slot < world->object_count; slot++) {

@@ -80,16 +80,6 @@ limn_result lm_prepare_world_materials(limn_scene *scene, const World *world, li
                                        MaterialUse use, ShadeMaterial *materials,
                                        uint32_t *textures_built);
 
-static inline void world_corners(const RayObject *object, uint32_t triangle, Vec3 corners[3]) {
-    const Mesh *mesh = object->mesh;
-    LM_UNROLL
-    for (size_t k = 0; k < 3; k++)
-        corners[k] = transform_point(
-            &object->placement,
-            vec3_from_floats(
-                mesh->vertices[mesh->desc.indices[3 * (size_t)triangle + k]].position));
-}
-
 static inline uint32_t face_material(const Mesh *mesh, uint32_t triangle) {
     return mesh->desc.face_materials ? mesh->desc.face_materials[triangle] : 0;
 }
