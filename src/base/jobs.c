@@ -177,5 +177,5 @@ static void touch_page(void *memory, size_t index, int worker) {
 }
 
 void lm_touch_pages(limn_context *context, void *memory, size_t size) {
-    lm_parallel_for(context, size / HUGE_PAGE, touch_page, memory);
+    lm_parallel_for(context, divide_up(size, HUGE_PAGE), touch_page, memory);
 }

@@ -2,9 +2,9 @@
 
 enum {
     ITEMS_PER_JOB = 1 << 12,
-    // For each item, as a rule. Either is room for two BuildItems.
-    LEAST_TREE_BYTES = 72,
-    MOST_TREE_BYTES = 96,
+    // For each item, as a rule.
+    USUAL_TREE_BYTES = 76,
+    MOST_TREE_BYTES = 3 * sizeof(BuildItem),
 };
 
 typedef struct ItemListing {
@@ -73,7 +73,7 @@ bool lm_build_tree(limn_context *context, SplitKernel *split, const TreeSource *
     size_t count = source->runs[source->run_count].first, room = count * MOST_TREE_BYTES;
     BuildItem *items = lm_heap_allocate(&context->heap, room);
     if (!items) return false;
-    lm_touch_pages(context, items, count * LEAST_TREE_BYTES);
+    lm_touch_pages(context, items, count * USUAL_TREE_BYTES);
     ItemListing listing = {.source = source, .items = items, .count = count};
     lm_parallel_for(context, divide_up(count, ITEMS_PER_JOB), list_items, &listing);
     tree->is_complete = !atomic_load(&listing.any_left_out);

@@ -38,7 +38,7 @@ typedef struct BuildTask {
 
 typedef struct TreeBuild {
     limn_context *context;
-    BuildItem *items[2];
+    BuildItem *items[2]; // with as much room again after the second
     ItemLabels *labels;  // of all the items, in their final order
     BinarySplit *splits; // room for one for each item, most of which is never touched
     atomic_uint splits_reserved;

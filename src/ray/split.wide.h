@@ -294,11 +294,12 @@ static void run_subtree_job(void *shared, size_t index, int worker) {
 
 static bool split_items(TreeBuild *build) {
     limn_context *context = build->context;
+    _Static_assert(sizeof(SharedSplit) <= SHARED_SPLIT_ITEMS * sizeof(BuildItem), "no room");
     Subtrees subtrees = {.build = build,
-                         .workspace = lm_heap_allocate(&context->heap, sizeof(SharedSplit))};
-    bool found = subtrees.workspace && find_subtrees(&subtrees, (BuildTask){&build->root, 0});
+                         .workspace = (SharedSplit *)(build->items[1] + build->root.end)};
+    bool found = find_subtrees(&subtrees, (BuildTask){&build->root, 0});
     if (found) lm_parallel_for(context, subtrees.count, run_subtree_job, &subtrees);
-    lm_heap_free(&context->heap, subtrees.workspace);
+
     lm_free(context, subtrees.tasks);
     return found;
 }

@@ -24,12 +24,16 @@ static float occlusion_promise(const BuildRange *range) {
 
 // Any-hit rays take the last child first.
 static void put_occluders_last(NodePlan *plan) {
-    for (int i = 1, j; i < plan->child_count; i++) {
-        const BuildRange *child = plan->children[i];
-        for (j = i; j > 0 && occlusion_promise(plan->children[j - 1]) > occlusion_promise(child);
-             j--)
-            plan->children[j] = plan->children[j - 1];
-        plan->children[j] = child;
+    NodePlan unsorted = *plan;
+    float promises[NODE_CHILDREN];
+    for (int i = 0; i < NODE_CHILDREN; i++)
+        promises[i] = i < plan->child_count ? occlusion_promise(plan->children[i]) : INFINITY;
+    for (int i = 0; i < plan->child_count; i++) {
+        int place = 0;
+        LM_UNROLL
+        for (int j = 0; j < NODE_CHILDREN; j++)
+            place += (promises[j] < promises[i]) | ((promises[j] == promises[i]) & (j < i));
+        plan->children[place] = unsorted.children[i];
     }
 }
 
@@ -135,8 +139,10 @@ static void write_nodes(void *shared, size_t index, int worker) {
 bool lm_widen_tree(const TreeBuild *build, size_t room, bool has_objects, Tree *tree) {
     limn_context *context = build->context;
     Widening widening = {.build = build, .has_objects = has_objects, .tree = tree};
+    size_t usual_count = build->root.end / 8;
     // A reference has 30 bits to count cache lines with.
     bool planned =
+        lm_reserve(context, &widening.plans, &widening.capacity, usual_count, sizeof(NodePlan)) &&
         plan_node(&widening, &build->root, 0) && tree_bytes(tree) / CACHE_LINE < 1u << 30;
     if (planned && tree_bytes(tree) <= room) {
         tree->start = lm_heap_shrink(&context->heap, build->items[0], tree_bytes(tree));

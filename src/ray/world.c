@@ -322,8 +322,8 @@ static bool follow_scene(WorldUpdate *update) {
     const Pool *pools = update->scene->pools;
     lm_free(update->context, world->alpha_materials);
     world->alpha_materials = NULL;
-    update->runs = lm_arena_push(&update->context->frame_arena, pools[KIND_INSTANCE].slot_count + 1,
-                                 sizeof(ItemRun));
+    update->runs =
+        lm_allocate(update->context, pools[KIND_INSTANCE].slot_count + 1, sizeof(ItemRun));
     if (!update->runs ||
         !grow_zeroed(update->context, &world->objects, &world->object_count,
                      &world->object_capacity, pools[KIND_INSTANCE].slot_count, sizeof(RayObject)) ||
@@ -355,8 +355,10 @@ limn_result lm_update_world(limn_scene *scene, SplitKernel *split, World **world
         scene->caches[CACHE_RAYS] = &(*world)->cache;
     }
     (*world)->revision = scene->revision;
-    if (follow_scene(&(WorldUpdate){scene, scene->context, *world, split, stats, NULL}))
-        return LIMN_OK;
+    WorldUpdate update = {scene, scene->context, *world, split, stats, NULL};
+    bool followed = follow_scene(&update);
+    lm_free(scene->context, update.runs);
+    if (followed) return LIMN_OK;
     drop_world(scene);
     return fail_out_of_memory(scene->context);
 }
