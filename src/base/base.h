@@ -38,6 +38,10 @@ static inline size_t divide_up(size_t value, size_t divisor) {
 }
 static inline size_t round_up(size_t value, size_t step) { return divide_up(value, step) * step; }
 
+static inline void *next_cache_line(void *memory) {
+    return (char *)memory + -(uintptr_t)memory % CACHE_LINE;
+}
+
 // The distance between an image's rows, with the default filled in.
 static inline ptrdiff_t image_stride(const limn_image *image) {
     return image->stride ? image->stride : (ptrdiff_t)limn_pixel_size(image->format) * image->width;

@@ -11,7 +11,7 @@ struct limn_context {
     struct Jobs *jobs;
     limn_simd simd;
     Arena frame_arena;
-    Heap heap;
+    Heap texture_heap;
     // Made when first needed.
     float *studio_texels;
     struct AlbedoTables *albedo_tables;

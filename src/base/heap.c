@@ -100,14 +100,3 @@ void lm_heap_free(Heap *heap, void *memory) {
     LM_UNPOISON(block, block->size);
     lm_release_pages(block, block->size);
 }
-
-void *lm_heap_shrink(Heap *heap, void *memory, size_t size) {
-    HeapBlock *block = (HeapBlock *)memory - 1;
-    size_t needed = sizeof(HeapBlock) + round_up(size, CACHE_LINE);
-    if (block->size - needed <= sizeof(HeapBlock)) return memory;
-    split_block(heap, block, needed);
-    HeapBlock *rest = block_after(block);
-    unlist_free_block(rest);
-    lm_heap_free(heap, rest + 1); // to merge it with what follows
-    return memory;
-}

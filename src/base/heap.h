@@ -1,4 +1,4 @@
-// The heap of textures and trees: blocks cut from large regions, so that they share huge pages.
+// The texture heap: long-lived blocks cut from large regions, so that they share huge pages.
 #pragma once
 
 #include "base/base.h"
@@ -14,9 +14,6 @@ typedef struct Heap {
 
 // Returns uninitialized memory aligned to a cache line, or null.
 void *lm_heap_allocate(Heap *heap, size_t size);
-
-// Gives back all but the first `size` bytes of a block, and returns it.
-void *lm_heap_shrink(Heap *heap, void *memory, size_t size);
 
 // Merges the block with its free neighbours. A region that is all free returns to the system.
 void lm_heap_free(Heap *heap, void *memory);

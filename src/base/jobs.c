@@ -170,12 +170,3 @@ void lm_parallel_for(limn_context *context, size_t count, Job *job, void *shared
     wait_for_stragglers(jobs);
     jobs->running = false;
 }
-
-static void touch_page(void *memory, size_t index, int worker) {
-    (void)worker;
-    ((char *)memory)[index * HUGE_PAGE] = 0;
-}
-
-void lm_touch_pages(limn_context *context, void *memory, size_t size) {
-    lm_parallel_for(context, divide_up(size, HUGE_PAGE), touch_page, memory);
-}

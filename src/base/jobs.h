@@ -12,7 +12,3 @@ void lm_destroy_jobs(limn_context *context);
 // Runs `job` for each index below `count`, starting them in order, and returns when all are done.
 // The calling thread works too. Called from inside a job, it runs them all there, as worker 0.
 void lm_parallel_for(limn_context *context, size_t count, Job *job, void *shared);
-
-// Overwrites a byte in each huge page of uninitialized memory, on all threads. Jobs that fill it
-// side by side would otherwise all wait for the system to clear the same page.
-void lm_touch_pages(limn_context *context, void *memory, size_t size);

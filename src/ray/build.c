@@ -1,11 +1,6 @@
 #include "ray/build.h"
 
-enum {
-    ITEMS_PER_JOB = 1 << 12,
-    // For each item, as a rule.
-    USUAL_TREE_BYTES = 76,
-    MOST_TREE_BYTES = 3 * sizeof(BuildItem),
-};
+enum { ITEMS_PER_JOB = 1 << 12 };
 
 typedef struct ItemListing {
     const TreeSource *source;
@@ -52,28 +47,26 @@ static size_t drop_left_out_items(BuildItem *items, size_t count) {
     return kept;
 }
 
-// Takes over the items' memory.
-static bool split_and_widen(TreeBuild *build, SplitKernel *split, size_t room, bool has_objects,
-                            Tree *tree) {
+static bool split_and_widen(TreeBuild *build, SplitKernel *split, bool has_objects, Tree *tree) {
     limn_context *context = build->context;
     size_t count = build->root.end,
            split_room = count + SPLIT_RESERVATION * ((size_t)limn_thread_count(context) + 1);
     build->labels =
         lm_allocate(context, 1, count * sizeof(ItemLabels) + split_room * sizeof(BinarySplit));
-    if (build->labels) build->splits = (BinarySplit *)(build->labels + count);
-    bool is_split = count && build->labels && split(build);
-    bool built = is_split ? lm_widen_tree(build, room, has_objects, tree) : !count;
-    if (!is_split) lm_heap_free(&context->heap, build->items[0]);
+    if (!build->labels) return false;
+    build->splits = (BinarySplit *)(build->labels + count);
+    bool built = split(build) && lm_widen_tree(build, has_objects, tree);
     lm_free(context, build->labels);
     return built;
 }
 
 bool lm_build_tree(limn_context *context, SplitKernel *split, const TreeSource *source,
                    Tree *tree) {
-    size_t count = source->runs[source->run_count].first, room = count * MOST_TREE_BYTES;
-    BuildItem *items = lm_heap_allocate(&context->heap, room);
-    if (!items) return false;
-    lm_touch_pages(context, items, count * USUAL_TREE_BYTES);
+    size_t count = source->runs[source->run_count].first;
+    tree->memory =
+        lm_allocate(context, 3 * count + CACHE_LINE / sizeof(BuildItem), sizeof(BuildItem));
+    if (!tree->memory) return false;
+    BuildItem *items = next_cache_line(tree->memory);
     ItemListing listing = {.source = source, .items = items, .count = count};
     lm_parallel_for(context, divide_up(count, ITEMS_PER_JOB), list_items, &listing);
     tree->is_complete = !atomic_load(&listing.any_left_out);
@@ -85,7 +78,10 @@ bool lm_build_tree(limn_context *context, SplitKernel *split, const TreeSource *
         .leaf_size = source->has_objects ? 1 : LEAF_TRIANGLES,
         .root = {.end = (uint32_t)(tree->is_complete ? count : drop_left_out_items(items, count))},
     };
-    if (!split_and_widen(&build, split, room, source->has_objects, tree)) return false;
+    if (!build.root.end || !split_and_widen(&build, split, source->has_objects, tree)) {
+        lm_free_tree(context, tree);
+        return !build.root.end;
+    }
     lm_refit_tree(context, source, tree);
     tree->built_cost = tree->cost;
     return true;

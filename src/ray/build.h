@@ -54,5 +54,5 @@ typedef bool SplitKernel(TreeBuild *build);
 bool lm_build_tree(limn_context *context, SplitKernel *split, const TreeSource *source, Tree *tree);
 
 // Writes all of the tree but the boxes and the corners. Touching fresh memory is much of a build's
-// time, so the tree takes over the `room` bytes of the items, which this frees in any case.
-bool lm_widen_tree(const TreeBuild *build, size_t room, bool has_objects, Tree *tree);
+// time, so `tree->memory` comes holding the items, and is resized. Returns false without memory.
+bool lm_widen_tree(const TreeBuild *build, bool has_objects, Tree *tree);

@@ -42,7 +42,7 @@ LM_WIDE BinGrid grid_for(v8 centers, uint32_t item_count) {
     float box[8];
     v8_store(box, centers);
     BinGrid grid = {.origin = {box[0], box[1], box[2]},
-                    .count = (int)LM_MIN(4 + item_count / 8, (uint32_t)SPLIT_BINS)};
+                    .count = (int)LM_MIN(4 + item_count / 16, (uint32_t)SPLIT_BINS)};
     float longest = -LM_MIN(LM_MIN(box[0] + box[4], box[1] + box[5]), box[2] + box[6]);
     for (int axis = 0; axis < 3; axis++) {
         float scale = 0.999f * (float)grid.count / (-box[4 + axis] - box[axis]);

@@ -8,27 +8,33 @@ typedef struct Refit {
     Tree *tree;
 } Refit;
 
-static void clear_child_box(Node *node, int child) {
-    for (int axis = 0; axis < 3; axis++) {
-        node->sides[axis][0][child] = INFINITY;
-        node->sides[axis][1][child] = -INFINITY;
-    }
+// Boxes are as bound_item gives them.
+typedef struct ItemBox {
+    float sides[8];
+} ItemBox;
+
+static const ItemBox no_items = {
+    {INFINITY, INFINITY, INFINITY, 0, INFINITY, INFINITY, INFINITY, 0}};
+
+// Returns whether the item is finite.
+static inline bool enclose_item(ItemBox *box, const TreeItem *item) {
+    ItemBox own = {{0}};
+    if (!bound_item(item, own.sides)) return false;
+    LM_UNROLL
+    for (int i = 0; i < 8; i++) box->sides[i] = LM_MIN(own.sides[i], box->sides[i]);
+    return true;
 }
 
 // The padding covers the share of a traversal's rounding that comes from the geometry's magnitude.
-static bool enclose_item(Node *node, int child, const TreeItem *item) {
-    float box[8], magnitude = 0;
-    if (!bound_item(item, box)) return false;
+static inline void set_child_box(Node *node, int child, const ItemBox *box) {
+    float padding = 0;
     LM_UNROLL
-    for (int axis = 0; axis < 3; axis++)
-        magnitude = LM_MAX(magnitude, -LM_MIN(box[axis], box[4 + axis]));
+    for (int i = 0; i < 8; i++) padding = LM_MAX(-4 * FLT_EPSILON * box->sides[i], padding);
     LM_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        float *low = &node->sides[axis][0][child], *high = &node->sides[axis][1][child];
-        *low = LM_MIN(box[axis] - 4 * FLT_EPSILON * magnitude, *low);
-        *high = LM_MAX(4 * FLT_EPSILON * magnitude - box[4 + axis], *high);
+        node->sides[axis][0][child] = box->sides[axis] - padding;
+        node->sides[axis][1][child] = padding - box->sides[4 + axis];
     }
-    return true;
 }
 
 // Lists what is in a node's leaves, or its objects, and returns their number.
@@ -47,13 +53,13 @@ static size_t list_outer_items(const Tree *tree, const Node *node, TreeItem *ite
 }
 
 // Returns the first item that it has not used.
-static const TreeItem *refit_leaf(Node *node, int child, Leaf *leaf, const TreeItem *items) {
+static inline const TreeItem *refit_leaf(Leaf *leaf, const TreeItem *items, ItemBox *box) {
     static const TreeItem missing = {
         .corners = {{NAN, NAN, NAN}, {NAN, NAN, NAN}, {NAN, NAN, NAN}}};
     for (size_t i = 0; i < LEAF_TRIANGLES; i++) {
         const TreeItem *item =
             leaf_label(leaf, LABEL_TRIANGLE, i) != UINT32_MAX ? items++ : &missing;
-        if (!enclose_item(node, child, item)) item = &missing;
+        if (!enclose_item(box, item)) item = &missing;
         LM_UNROLL
         for (int k = 0; k < 9; k++)
             leaf->rows[k % 3].corners[k / 3][i] = item->corners[k / 3][k % 3];
@@ -74,10 +80,11 @@ static void refit_outer_children(void *shared, size_t index, int worker) {
         const TreeItem *next = items;
         for (int child = 0; child < NODE_CHILDREN; child++) {
             uint32_t ref = node->children[child];
-            clear_child_box(node, child);
+            ItemBox box = no_items;
             if (ref_kind(ref) == REF_LEAF)
-                next = refit_leaf(node, child, (Leaf *)ref_target(tree->start, ref), next);
-            if (ref_kind(ref) == REF_OBJECT) enclose_item(node, child, next++);
+                next = refit_leaf((Leaf *)ref_target(tree->start, ref), next, &box);
+            if (ref_kind(ref) == REF_OBJECT) enclose_item(&box, next++);
+            set_child_box(node, child, &box);
         }
     }
 }
@@ -118,6 +125,6 @@ void lm_refit_tree(limn_context *context, const TreeSource *source, Tree *tree) 
 }
 
 void lm_free_tree(limn_context *context, Tree *tree) {
-    lm_heap_free(&context->heap, tree->start);
+    lm_free(context, tree->memory);
     *tree = (Tree){0};
 }

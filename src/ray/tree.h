@@ -45,7 +45,8 @@ static inline uint32_t leaf_label(const Leaf *leaf, LeafLabel label, size_t tria
 // A zeroed tree is empty. Its nodes and leaves hold no pointers, and are the same for every back
 // end and thread count.
 typedef struct Tree {
-    char *start; // the nodes, each before its children, and then the leaves
+    void *memory; // in ordinary pages: clearing fresh huge ones took a third of a build
+    char *start;  // the nodes, each before its children, and then the leaves
     size_t node_count, leaf_count;
     size_t stack_size; // that a traversal may need
     bool is_complete;  // no item was left out for not being finite

@@ -47,6 +47,8 @@ static NodePlan choose_children(const TreeBuild *build, const BuildRange *range)
                 largest = i;
         if (largest < 0) break;
         const BinarySplit *split = &build->splits[plan.children[largest]->split];
+        for (int half = 0; half < 2; half++)
+            __builtin_prefetch(&build->splits[split->halves[half].split]);
         plan.children[largest] = &split->halves[0];
         plan.children[plan.child_count++] = &split->halves[1];
     }
@@ -136,7 +138,7 @@ static void write_nodes(void *shared, size_t index, int worker) {
     }
 }
 
-bool lm_widen_tree(const TreeBuild *build, size_t room, bool has_objects, Tree *tree) {
+bool lm_widen_tree(const TreeBuild *build, bool has_objects, Tree *tree) {
     limn_context *context = build->context;
     Widening widening = {.build = build, .has_objects = has_objects, .tree = tree};
     size_t usual_count = build->root.end / 8;
@@ -144,17 +146,14 @@ bool lm_widen_tree(const TreeBuild *build, size_t room, bool has_objects, Tree *
     bool planned =
         lm_reserve(context, &widening.plans, &widening.capacity, usual_count, sizeof(NodePlan)) &&
         plan_node(&widening, &build->root, 0) && tree_bytes(tree) / CACHE_LINE < 1u << 30;
-    if (planned && tree_bytes(tree) <= room) {
-        tree->start = lm_heap_shrink(&context->heap, build->items[0], tree_bytes(tree));
-    } else {
-        lm_heap_free(&context->heap, build->items[0]);
-        if (planned) tree->start = lm_heap_allocate(&context->heap, tree_bytes(tree));
-    }
-    if (tree->start)
+    void *memory =
+        planned ? lm_reallocate(context, tree->memory, 1, tree_bytes(tree) + CACHE_LINE) : NULL;
+    if (memory) {
+        tree->memory = memory;
+        tree->start = next_cache_line(memory);
         lm_parallel_for(context, divide_up(tree->node_count, PLANS_PER_JOB), write_nodes,
                         &widening);
-    else
-        *tree = (Tree){0};
+    }
     lm_free(context, widening.plans);
-    return tree->start != NULL;
+    return memory != NULL;
 }

@@ -83,7 +83,7 @@ limn_result lm_resolve_view(limn_scene *scene, const limn_camera_desc *camera, i
 
 static unsigned allocations_so_far(const limn_context *context) {
     return atomic_load(&context->allocations) + context->frame_arena.system_calls +
-           context->heap.system_calls;
+           context->texture_heap.system_calls;
 }
 
 static limn_result run_rasterizer(limn_scene *scene, const limn_render_desc *desc, const View *view,

@@ -155,8 +155,7 @@ static MeshletSet *allocate_meshlet_set(limn_context *context, MeshletBuild *bui
                   build->part_count * sizeof(MeshPart);
     MeshletSet *set = lm_allocate(context, 1, size);
     if (!set) return NULL;
-    char *arrays = (char *)(set + 1);
-    set->meshlets = (Meshlet *)(arrays + (-(uintptr_t)arrays % CACHE_LINE));
+    set->meshlets = next_cache_line(set + 1);
     set->bounds = memset(set->meshlets + meshlet_count, 0, group_count * sizeof(MeshletBounds));
     set->triangles = (PartTriangle *)(set->bounds + group_count);
     set->parts = memcpy(set->triangles + build->order.count, build->parts,

@@ -16,8 +16,8 @@ static MipChain *add_mip_chain(limn_context *context, Texture *texture, MipConte
     for (int level = 0; level < level_count; level++)
         starts[level + 1] = starts[level] + (int32_t)stored_level_size(level_side(width, level),
                                                                        level_side(height, level));
-    MipChain *chain = lm_heap_allocate(&context->heap, sizeof *chain + (size_t)starts[level_count] *
-                                                                           sizeof(uint32_t));
+    MipChain *chain = lm_heap_allocate(
+        &context->texture_heap, sizeof *chain + (size_t)starts[level_count] * sizeof(uint32_t));
     if (!chain) return NULL;
     *chain = (MipChain){.next = texture->chains,
                         .content = content,
@@ -39,7 +39,7 @@ void lm_free_mip_chains(limn_context *context, Texture *texture) {
     while (texture->chains) {
         MipChain *chain = texture->chains;
         texture->chains = chain->next;
-        lm_heap_free(&context->heap, chain);
+        lm_heap_free(&context->texture_heap, chain);
     }
 }
 

@@ -98,9 +98,6 @@ TEST(heap_splits_and_merges) {
     lm_heap_free(&heap, blocks[2]);
     lm_heap_free(&heap, blocks[1]);
     assert_ptr_equal(lm_heap_allocate(&heap, 3000), blocks[0]);
-    assert_ptr_equal(lm_heap_shrink(&heap, blocks[0], 1000), blocks[0]);
-    assert_ptr_equal(lm_heap_allocate(&heap, 1000), blocks[1]);
-    lm_heap_free(&heap, blocks[1]);
     assert_null(lm_heap_allocate(&heap, SIZE_MAX - 8));
     assert_int_equal(heap.system_calls, 1);
     lm_heap_free(&heap, blocks[0]);
