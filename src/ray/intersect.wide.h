@@ -48,6 +48,7 @@ LM_WIDE void aim_rays(Aims *aims, size_t first) {
     vm main_is_x = vf_at_most(longest, size.x), main_is_y = vf_at_most(longest, size.y);
     v3 turned = turn_axes(direction, main_is_x, main_is_y);
     vf scale = vf_div(vf_splat(-1), turned.z);
+    vf_store(aims->main_inverse + first, vf_scale(scale, 4 * FLT_EPSILON - 1));
     vf_store(aims->shear[0] + first, vf_mul(turned.x, scale));
     vf_store(aims->shear[1] + first, vf_mul(turned.y, scale));
     store_vectors(aims->turned_origin, first, turn_axes(origin, main_is_x, main_is_y));
@@ -122,10 +123,16 @@ LM_WIDE unsigned pierced_triangles(const Leaf *leaf, const Aims *aims, size_t ra
        y = vf_fma(from[2], vf_splat(aims->shear[1][ray]), from[1]);
     vf forward = vf_mul(x, vf_rotate_three_quarters(y)),
        backward = vf_mul(y, vf_rotate_three_quarters(x));
-    unsigned sides = vm_bits(vf_at_most(forward, backward)) | vm_bits(vf_at_most(backward, forward))
-                                                                  << LANES;
-    sides &= sides >> 4 & sides >> 8;
-    return (sides | sides >> LANES) & 15;
+    // A triangle whose corners are all behind the origin, or all out of reach, needs no closer
+    // look.
+    vf distances = vf_scale(from[2], aims->main_inverse[ray]);
+    uint64_t all = vm_bits(vf_at_most(forward, backward)) |
+                   (uint64_t)vm_bits(vf_at_most(backward, forward)) << LANES |
+                   (uint64_t)vm_bits(vf_less(distances, vf_splat(0))) << 2 * LANES |
+                   (uint64_t)vm_bits(vf_less(vf_splat(aims->reach[ray]), distances)) << 3 * LANES;
+    all &= all >> 4 & all >> 8;
+    all |= all >> LANES;
+    return all & ~(all >> 2 * LANES) & 15;
 }
 
 // A triangle's plane, as the points p with dot(normal, p - origin) = offset. In double precision,

@@ -37,7 +37,8 @@ typedef struct Aims {
     float direction[3][RAY_ROOM];
     float inverse[3][RAY_ROOM], near_bias[3][RAY_ROOM], far_bias[3][RAY_ROOM];
     float shear[2][RAY_ROOM], turned_origin[3][RAY_ROOM];
-    float reach[RAY_ROOM]; // nothing beyond can improve on its hit
+    float main_inverse[RAY_ROOM]; // of the direction along its main axis, rounded towards zero
+    float reach[RAY_ROOM];        // nothing beyond can improve on its hit
     // From the lowest byte up: for each axis the offset of the near sides in a node; then the
     // octant's shift. And the offsets of a leaf's rows, the ray's main axis last.
     int32_t node_offsets[RAY_ROOM], leaf_offsets[RAY_ROOM];
