@@ -86,6 +86,7 @@ def declared_names(code: str) -> set[str]:
             named = True
         elif token == "{" and head[-2:-1] in (["struct"], ["union"], ["enum"]):
             names.add(head[-1])
+        named = named and token != ","  # another declarator follows
         ends_function = token == "{" and head[-1] == "("
         ends_macro = token == "(" and head[0].startswith("LM_") and len(head) == 1
         if token == ";" or ends_function or ends_macro:

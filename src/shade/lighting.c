@@ -17,7 +17,7 @@ ShadeLight lm_shade_light(const limn_light_desc *desc, const View *view, float f
     if (desc->type == LIMN_LIGHT_SPOT) { // as KHR_lights_punctual has it
         double inner = cos(desc->inner_angle * (LM_PI / 180)),
                outer = cos(spot_outer_angle(desc) * (LM_PI / 180));
-        light.cone_scale = (float)(1 / LM_MAX(inner - outer, 1e-4));
+        light.cone_scale = (float)(1 / LM_MAX(inner - outer, 1e-3));
         light.cone_offset = (float)(-outer * light.cone_scale);
     }
     return light;
