@@ -36,31 +36,22 @@ static size_t entries_of(const LightSearch *search, size_t slot) {
     const RayObject *object = &search->world->objects[slot];
     if (!(object->flat_layers | object->own_layers)) return 0;
     const limn_mesh_desc *mesh = &object->mesh->desc;
-    for (size_t i = 0; i < (mesh->face_materials ? mesh->material_count : 1); i++)
+    for (size_t i = 0; i < face_material_count(object->mesh); i++)
         if (emitting_material(search->scene, search->world->surfaces[object->first_surface + i]))
             return object->is_sphere ? 1 : mesh->triangle_count;
     return 0;
 }
 
-static void world_corners(const RayObject *object, uint32_t triangle, Vec3 corners[3]) {
-    const Mesh *mesh = object->mesh;
-    for (size_t k = 0; k < 3; k++)
-        corners[k] = transform_point(
-            &object->placement,
-            vec3_from_floats(
-                mesh->vertices[mesh->desc.indices[3 * (size_t)triangle + k]].position));
-}
-
 // Starts from the least corner, so that two copies of a triangle come out the same.
 static bool shape_triangle(const RayObject *object, uint32_t index, Emitter *emitter) {
-    Vec3 exact[3];
     float corners[3][3], magnitude = 0;
-    world_corners(object, index, exact);
     int first = 0, step = object->mirrored ? 2 : 1;
     for (int k = 0; k < 3; k++) {
-        vec3_to_floats(exact[k], corners[k]);
+        Vec3 exact = transform_point(&object->placement,
+                                     vec3_from_floats(corner_position(object->mesh, index, k)));
+        vec3_to_floats(exact, corners[k]);
         if (position_precedes(corners[k], corners[first])) first = k;
-        magnitude = fmaxf(magnitude, (float)vec3_length(exact[k]));
+        magnitude = fmaxf(magnitude, (float)vec3_length(exact));
     }
     const float *a = corners[first], *b = corners[(first + step) % 3],
                 *c = corners[(first + 2 * step) % 3];

@@ -42,9 +42,8 @@ static void read_emitter_maps(PathWorker *worker, Shadows *shadows) {
         done += take_hit_batch(&worker->tracer, &shadows->ends, room->list + done, listed - done,
                                batch);
         const ShadeMaterial *material = batch->material;
-        AttributeNeeds needs = {.color = worker->frame->world->has_colors};
+        AttributeNeeds needs = alpha_test_needs(material, worker->frame->world->has_colors);
         need_uvs_of(&material->maps[MAP_EMISSION], &needs);
-        need_uvs_of(&material->maps[MAP_ALPHA], &needs);
         v3 factors[SHADE_BATCH];
         vf alphas[SHADE_BATCH];
         fetch_thin_hits(worker->frame->world, &shadows->rays, &shadows->ends, needs, batch);

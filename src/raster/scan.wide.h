@@ -202,7 +202,7 @@ LM_WIDE vi fragment_ids(const TriangleSetup *setup, const Fragments *fragments) 
 // Only fragments that would win are worth an alpha test.
 static void draw_masked_blocks(const Frame *frame, Tile *tile, const Draw *draw,
                                const TriangleSetup *setup, const BlockQueue *queue) {
-    AttributeNeeds needs = alpha_test_needs(draw->material, draw->mesh);
+    AttributeNeeds needs = alpha_test_needs(draw->material, draw->mesh->desc.colors != NULL);
     ScreenTriangles screen;
     bool is_set_up = false;
     for (int next = 0; next < queue->block_count;) {

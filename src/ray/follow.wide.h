@@ -19,8 +19,7 @@ typedef struct Followers {
 
 static void alpha_shares(const Tracer *tracer, const Rays *rays, const Hits *hits, HitBatch *batch,
                          v3 *shares) {
-    AttributeNeeds needs = {.color = tracer->world->has_colors};
-    need_uvs_of(&batch->material->maps[MAP_ALPHA], &needs);
+    AttributeNeeds needs = alpha_test_needs(batch->material, tracer->world->has_colors);
     fetch_thin_hits(tracer->world, rays, hits, needs, batch);
     vf alphas[SHADE_BATCH];
     evaluate_alpha(batch->material, &batch->surfaces, needs, batch->count, alphas);

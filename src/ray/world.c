@@ -94,8 +94,9 @@ static bool same_transform(const limn_transform *a, const limn_transform *b) {
 static void track_instance(const WorldUpdate *update, size_t slot) {
     RayObject *object = &update->world->objects[slot];
     const Instance *instance = pool_at(&update->scene->pools[KIND_INSTANCE], slot);
+    // A slot's old layers still tell whether the object tree holds it.
     if (!instance || instance->object.generation != object->generation)
-        *object = (RayObject){.in_object_tree = object->in_object_tree};
+        *object = (RayObject){.own_layers = object->own_layers};
     if (!instance) return;
 
     object->mesh = scene_mesh(update->scene, instance->desc.mesh);
@@ -270,9 +271,8 @@ static bool update_object_tree(const WorldUpdate *update) {
             is_object = entry->tree.node_count > 0;
         }
         object->flat_layers = instance && object->in_flat_tree ? instance->desc.layers : 0;
+        has_same_items &= is_object == (object->own_layers != 0);
         object->own_layers = is_object ? instance->desc.layers : 0;
-        has_same_items &= is_object == object->in_object_tree;
-        object->in_object_tree = is_object;
         if (is_object) update->runs[source.run_count] = (ItemRun){slot, source.run_count};
         source.run_count += is_object;
     }
@@ -302,7 +302,7 @@ static bool list_surfaces(const WorldUpdate *update) {
         const Instance *instance = visible_instance(update->scene, slot);
         if (!instance) continue;
         RayObject *object = &world->objects[slot];
-        size_t count = object->mesh->desc.face_materials ? object->mesh->desc.material_count : 1;
+        size_t count = face_material_count(object->mesh);
         if (!lm_reserve(update->context, &world->surfaces, &world->surface_capacity,
                         world->surface_count + count, sizeof *world->surfaces))
             return false;

@@ -38,7 +38,7 @@ typedef struct RayObject {
     // What it was when last seen, and what has been done with it.
     uint32_t generation;
     uint64_t mesh_revision;
-    bool in_flat_tree, is_restless, is_flattened, in_object_tree;
+    bool in_flat_tree, is_restless, is_flattened;
 } RayObject;
 
 // One for each slot of the scene's meshes.
@@ -79,7 +79,3 @@ limn_result lm_update_world(limn_scene *scene, SplitKernel *split, World **world
 limn_result lm_prepare_world_materials(limn_scene *scene, const World *world, limn_filter filter,
                                        MaterialUse use, ShadeMaterial *materials,
                                        uint32_t *textures_built);
-
-static inline uint32_t face_material(const Mesh *mesh, uint32_t triangle) {
-    return mesh->desc.face_materials ? mesh->desc.face_materials[triangle] : 0;
-}

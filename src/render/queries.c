@@ -63,7 +63,6 @@ limn_result limn_update_trees(limn_scene *scene, limn_tree_stats *stats) {
     limn_tree_stats counted = {0};
     World *world;
     double start = lm_milliseconds();
-
     LM_TRY(
         lm_update_world(scene, lm_context_backend(scene->context)->rays.split, &world, &counted));
     counted.update_ms = lm_milliseconds() - start;

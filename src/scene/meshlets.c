@@ -34,10 +34,6 @@ typedef struct MeshletBuild {
     MeshletSet *set;
 } MeshletBuild;
 
-static uint32_t material_slot_of(const Mesh *mesh, size_t triangle) {
-    return mesh->desc.face_materials ? mesh->desc.face_materials[triangle] : 0;
-}
-
 // Makes a part of each material in use, and numbers the triangles in it in their original order.
 static void find_parts(MeshletBuild *build, size_t slot_count) {
     const Mesh *mesh = build->mesh;
@@ -45,7 +41,7 @@ static void find_parts(MeshletBuild *build, size_t slot_count) {
         build->numbers[build->order.triangles[i].triangle] = 1;
     for (size_t i = 0; i < mesh->desc.triangle_count; i++)
         if (build->numbers[i])
-            build->numbers[i] = build->parts[material_slot_of(mesh, i)].triangle_count++;
+            build->numbers[i] = build->parts[face_material(mesh, i)].triangle_count++;
     for (uint32_t slot = 0, first = 0; slot < slot_count; slot++) {
         build->parts[slot].material_slot = slot;
         build->parts[slot].first_triangle = first;
@@ -59,7 +55,7 @@ static bool group_by_part(limn_context *context, MeshletBuild *build, size_t slo
     for (size_t slot = 0; slot < slot_count; slot++) build->parts[slot].triangle_count = 0;
     for (size_t i = 0; i < build->order.count; i++) {
         MeshPart *part =
-            &build->parts[material_slot_of(build->mesh, build->order.triangles[i].triangle)];
+            &build->parts[face_material(build->mesh, build->order.triangles[i].triangle)];
         grouped[part->first_triangle + part->triangle_count++] = build->order.triangles[i];
     }
     lm_free(context, build->order.triangles);
@@ -292,7 +288,7 @@ static void assemble_meshlets(limn_context *context, MeshletBuild *build, size_t
 
 MeshletSet *lm_build_meshlets(limn_context *context, const Mesh *mesh) {
     size_t triangle_count = mesh->desc.triangle_count;
-    size_t slot_count = mesh->desc.face_materials ? LM_MAX(mesh->desc.material_count, 1) : 1;
+    size_t slot_count = face_material_count(mesh);
     MeshletBuild build = {.mesh = mesh, .order = lm_order_triangles(context, mesh)};
     build.numbers = lm_allocate_zeroed(context, triangle_count, sizeof *build.numbers);
     build.placed = lm_allocate(context, triangle_count, sizeof *build.placed);

@@ -117,6 +117,16 @@ static inline Mesh *scene_mesh(const limn_scene *scene, limn_mesh mesh) {
     return pool_lookup(&scene->pools[KIND_MESH], LM_HANDLE(mesh));
 }
 
+// A triangle's index among its mesh's materials.
+static inline uint32_t face_material(const Mesh *mesh, size_t triangle) {
+    return mesh->desc.face_materials ? mesh->desc.face_materials[triangle] : 0;
+}
+
+// How many of those indices there can be.
+static inline size_t face_material_count(const Mesh *mesh) {
+    return mesh->desc.face_materials ? mesh->desc.material_count : 1;
+}
+
 // The instance in a slot, or null if the slot is free or the instance hidden.
 static inline const Instance *visible_instance(const limn_scene *scene, size_t index) {
     const Instance *instance = pool_at(&scene->pools[KIND_INSTANCE], index);

@@ -103,8 +103,8 @@ static void sort_by_code(OrderedTriangle *items, OrderedTriangle *scratch, size_
 }
 
 static bool same_triangle(const Mesh *mesh, uint32_t a, uint32_t b) {
-    const uint32_t *slots = mesh->desc.face_materials;
-    if (slots && slots[a] != slots[b]) return false; // the first may be cut out, or be replaced
+    // The first may be cut out, or be replaced.
+    if (face_material(mesh, a) != face_material(mesh, b)) return false;
     Corners first = canonical_corners(mesh, a), second = canonical_corners(mesh, b);
     return same_position(first.at[0], second.at[0]) && same_position(first.at[1], second.at[1]) &&
            same_position(first.at[2], second.at[2]);
@@ -112,8 +112,7 @@ static bool same_triangle(const Mesh *mesh, uint32_t a, uint32_t b) {
 
 // The same whichever corner it starts from, but not for the other winding.
 static uint32_t triangle_hash(const Mesh *mesh, uint32_t triangle) {
-    uint32_t corners[3],
-        hash = mesh->desc.face_materials ? 0x2C1B3C6Du * mesh->desc.face_materials[triangle] : 0;
+    uint32_t corners[3], hash = 0x2C1B3C6Du * face_material(mesh, triangle);
     LM_UNROLL
     for (int k = 0; k < 3; k++) corners[k] = position_hash(corner_position(mesh, triangle, k));
     LM_UNROLL

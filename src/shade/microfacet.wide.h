@@ -85,9 +85,6 @@ LM_WIDE LobeValue ggx_lobe(v3 to_eye, v3 to_light, v3 facet, vf alpha, vf jacobi
 LM_WIDE LobeValue keep_lobe(vm mask, LobeValue lobe) {
     return (LobeValue){vf_keep(mask, lobe.value), vf_keep(mask, lobe.pdf)};
 }
-LM_WIDE LobeValue scale_lobe(LobeValue lobe, vf factor) {
-    return (LobeValue){vf_mul(lobe.value, factor), vf_mul(lobe.pdf, factor)};
-}
 LM_WIDE vm is_rough(vf alpha) { return vf_at_most(vf_splat(smooth_alpha), alpha); }
 
 // Without Fresnel, for which it gives the cosine. It is 0 where the surface is smooth.

@@ -208,8 +208,8 @@ LM_WIDE void evaluate_base_color(const ShadeMaterial *material, const Surfaces *
         colors[i] = v3_mul(colors[i], surfaces->color[i]);
 }
 
-LM_WIDE AttributeNeeds alpha_test_needs(const ShadeMaterial *material, const Mesh *mesh) {
-    AttributeNeeds needs = {.color = mesh->desc.colors != NULL};
+LM_WIDE AttributeNeeds alpha_test_needs(const ShadeMaterial *material, bool has_colors) {
+    AttributeNeeds needs = {.color = has_colors};
     need_uvs_of(&material->maps[MAP_ALPHA], &needs);
     return needs;
 }
