@@ -308,8 +308,9 @@ const ValueType view_value =
     CHOICES({"front", LIMN_VIEW_FRONT}, {"back", LIMN_VIEW_BACK}, {"left", LIMN_VIEW_LEFT},
             {"right", LIMN_VIEW_RIGHT}, {"top", LIMN_VIEW_TOP}, {"bottom", LIMN_VIEW_BOTTOM},
             {"iso", LIMN_VIEW_ISO});
-const ValueType shader_value = CHOICES(
-    {"phong", LIMN_SHADER_PHONG}, {"texture", LIMN_SHADER_TEXTURE}, {"normal", LIMN_SHADER_NORMAL});
+const ValueType shader_value =
+    CHOICES({"pbr", LIMN_SHADER_PBR}, {"phong", LIMN_SHADER_PHONG},
+            {"texture", LIMN_SHADER_TEXTURE}, {"normal", LIMN_SHADER_NORMAL});
 const ValueType filter_value =
     CHOICES({"nearest", LIMN_FILTER_NEAREST}, {"bilinear", LIMN_FILTER_BILINEAR},
             {"trilinear", LIMN_FILTER_TRILINEAR});

@@ -28,6 +28,7 @@ extern "C" {
 #define LIMN_MAX_TRIANGLES 2000000000
 #define LIMN_MAX_MESH_VERTICES 500000000
 #define LIMN_MAX_THREADS 1024
+#define LIMN_MAX_MARK_SIZE 256
 
 typedef enum limn_result {
     LIMN_OK,
@@ -167,9 +168,9 @@ LIMN_API limn_axis limn_get_up_axis(const limn_scene *scene);
 
 typedef struct limn_scene_info {
     size_t textures, materials, meshes, instances, lights, cameras;
-    uint64_t triangles;  // of the instances that are not hidden
-    bool empty;          // none of those triangles can be drawn; the bounds are then zero
-    limn_vec3 low, high; // their exact bounds
+    uint64_t triangles, lines, points; // of the instances that are not hidden
+    bool empty;                        // none of those can be drawn; the bounds are then zero
+    limn_vec3 low, high;               // their exact bounds
 } limn_scene_info;
 
 LIMN_API limn_result limn_get_scene_info(limn_scene *scene, limn_scene_info *info);
@@ -232,7 +233,8 @@ typedef struct limn_map {
 } limn_map;
 
 typedef enum limn_shader {
-    LIMN_SHADER_DEFAULT, // Blinn-Phong
+    LIMN_SHADER_DEFAULT, // physically based
+    LIMN_SHADER_PBR,
     LIMN_SHADER_PHONG,
     LIMN_SHADER_TEXTURE, // the base colour, unlit
     LIMN_SHADER_NORMAL,  // the world-space normal n, shown as the colour (n + 1) / 2
@@ -241,18 +243,16 @@ typedef enum limn_shader {
 typedef enum limn_alpha_mode {
     LIMN_ALPHA_OPAQUE, // alpha is ignored
     LIMN_ALPHA_MASK,   // the surface exists where alpha reaches the cutoff
-    LIMN_ALPHA_BLEND,  // alpha is coverage; the rasterizer draws it as a mask at 0.5, or opaque if
-                       // constant
+    LIMN_ALPHA_BLEND,  // alpha is coverage
 } limn_alpha_mode;
 
-// The path tracer follows glTF's metallic-roughness model and its extensions, whose names these
-// are. Blinn-Phong gives, with E the irradiance of a light and h halfway between it and the viewer:
+// Both renderers follow glTF's metallic-roughness model and its extensions, whose names these are.
+// Blinn-Phong gives, with E the irradiance of a light and h halfway between it and the viewer:
 //   emission + base ambient + sum over lights of (base + highlight (n.h)^shininess) (n.l) E / pi
 // where base is the product of the base colour, its map and the vertex colour.
 typedef struct limn_material_desc {
     const char *name;
-    limn_shader
-        shader; // the path tracer shows `texture` and `normal` too, and takes `phong` as lit
+    limn_shader shader; // the path tracer takes `phong` as `pbr`
     limn_color base_color;
     limn_map base_color_map;
     limn_color emission; // radiance; in the path tracer, of the front face alone
@@ -262,15 +262,17 @@ typedef struct limn_material_desc {
     // Its alpha channel, or its brightness if it is opaque throughout. Default: the alpha channel
     // of the base colour map.
     limn_map alpha_map;
-    bool two_sided; // the camera sees back faces too, lit from their side
+    bool two_sided;               // the camera sees back faces too, lit from their side
+    float line_width, point_size; // in pixels, up to LIMN_MAX_MARK_SIZE; defaults: 1 and 2
 
     // Blinn-Phong alone
     limn_color highlight;
     float shininess;
 
-    // The path tracer alone. Numbers run from 0 to 1 unless they say otherwise.
+    // All but Blinn-Phong. Numbers run from 0 to 1 unless they say otherwise.
     float metallic, roughness;
     limn_map metallic_map, roughness_map;
+    bool gloss_map;   // the roughness map holds gloss: the result is 1 - (1 - roughness) map
     bool plain_metal; // the metal reflects its base colour at every angle, as an ideal mirror does
     float ior;        // at least 1; default: 1.5
     float specular;   // 0 leaves a dielectric purely Lambertian
@@ -282,10 +284,18 @@ typedef struct limn_material_desc {
     limn_map bump_map;   // heights; used where there is no normal map
     float bump_height;   // of white above black, in units of the image's width; any number
 
+    // How much of the environment a point sees. The path tracer finds that out for itself.
+    limn_map occlusion_map;
+    float occlusion_strength;
+
     float transmission;
     limn_map transmission_map;
     bool solid;            // it bounds a volume that refracts and absorbs, and is never blended
     limn_color absorption; // within a solid, light falls by exp(-absorption * distance)
+    // How far the rasterizer takes light to travel through a solid, in the mesh's units. Default:
+    // the least side of its box.
+    float thickness;
+    limn_map thickness_map;
 
     float clearcoat, clearcoat_roughness, clearcoat_normal_scale;
     limn_map clearcoat_map, clearcoat_roughness_map, clearcoat_normal_map;
@@ -336,8 +346,11 @@ typedef struct limn_mesh_desc {
         size_t positions, normals, uvs, second_uvs, colors, tangents;
     } strides; // bytes from one vertex to the next; default: packed
 
-    size_t triangle_count;        // default, without indices: vertex_count / 3
-    const uint32_t *indices;      // three a triangle; default: the vertices in order
+    size_t triangle_count; // default, without indices: vertex_count / 3
+    // One of these in its place makes a mesh that only the rasterizer draws: with the first
+    // material, unlit unless it has normals, and casting no shadow.
+    size_t line_count, point_count;
+    const uint32_t *indices;      // three a triangle, two a line, one a point; default: in order
     const uint32_t *source_faces; // the face that each triangle was cut from; default: itself
 
     size_t material_count;
@@ -416,8 +429,9 @@ LIMN_API limn_light limn_next_light(const limn_scene *scene, limn_light previous
 
 // Blinn-Phong takes an environment's mean radiance as its ambient term.
 typedef enum limn_environment_type {
-    // Soft boxes in a grey room. Blinn-Phong has an ambient radiance of 0.15 and, while the scene
-    // has no light of its own, three directional lights in the boxes' places.
+    // Three soft boxes in a grey room; a directional light in the scene replaces the brightest.
+    // Blinn-Phong has an ambient radiance of 0.15 and, while the scene has no light of its own,
+    // three directional lights in the boxes' places.
     LIMN_ENVIRONMENT_STUDIO,
     LIMN_ENVIRONMENT_UNIFORM, // `radiance` from every direction
     LIMN_ENVIRONMENT_IMAGE,
@@ -591,6 +605,14 @@ typedef struct limn_path_desc {
 
 typedef enum limn_mode { LIMN_MODE_RASTER, LIMN_MODE_PATH } limn_mode;
 
+// Neutral is Khronos's PBR Neutral. It applies to 8-bit images alone, and never to the background
+// colour or the texture and normal shaders.
+typedef enum limn_tonemap { LIMN_TONEMAP_NEUTRAL, LIMN_TONEMAP_NONE } limn_tonemap;
+
+// Maps give a shadow to every light, and a soft one to the brightest part of the environment. They
+// are kept for as long as the light and the scene's surfaces stay as they are.
+typedef enum limn_shadows { LIMN_SHADOWS_MAP, LIMN_SHADOWS_OFF } limn_shadows;
+
 typedef struct limn_render_desc {
     // Either may have null pixels and is then not computed. If both are given, their sizes agree.
     limn_image color; // RGBA8, BGRA8 or RGBA32F
@@ -603,11 +625,17 @@ typedef struct limn_render_desc {
     limn_shader shader;             // replaces the shaders of all instances and materials
     limn_filter filter;             // replaces the filters of all maps
     float exposure;                 // in stops; leaves the background and the normal shader alone
+    limn_tonemap tonemap;
     limn_color background;
     float background_alpha; // default: transparent
     bool show_environment;  // in place of the background
-    bool wireframe;         // the rasterizer draws the triangles' edges over the shading
-    bool no_culling;        // draws every meshlet: the same picture, more slowly
+    bool ground;            // a floor under the scene, of which only the shadows on it show
+
+    // The rasterizer alone
+    int antialiasing; // samples in a pixel, 1 or 4; default: 4
+    limn_shadows shadows;
+    bool wireframe;  // draws the triangles' edges over the shading
+    bool no_culling; // draws every meshlet: the same picture, more slowly
 } limn_render_desc;
 
 typedef enum limn_stage {
@@ -616,6 +644,8 @@ typedef enum limn_stage {
     LIMN_STAGE_TREES,    // building and refitting the trees of rays and lights
     LIMN_STAGE_PATHS,    // tracing paths
     LIMN_STAGE_DENOISE,
+    LIMN_STAGE_LIGHTING, // filtering a new environment, and tabulating materials
+    LIMN_STAGE_SHADOWS,  // drawing shadow maps
     LIMN_STAGE_SETUP,    // culling instances, ordering tiles
     LIMN_STAGE_GEOMETRY, // culling, projecting and binning meshlets
     LIMN_STAGE_RASTER,   // finding the triangle that each pixel sees
@@ -638,7 +668,7 @@ typedef struct limn_frame_stats {
     uint64_t covered_pixels; // that show a surface
     uint64_t rays;           // that the path tracer cast
     int samples;             // in each pixel of a path-traced picture
-    uint32_t meshes_built, textures_built;
+    uint32_t meshes_built, textures_built, shadow_maps_drawn;
     uint32_t allocations; // requests for memory, to the allocator or the system; 0 when steady
 } limn_frame_stats;
 

@@ -13,7 +13,7 @@ struct limn_context {
     Arena frame_arena;
     Heap texture_heap;
     // Made when first needed.
-    float *studio_texels;
+    float *studio_texels[2]; // with and without its key light
     struct AlbedoTables *albedo_tables;
     size_t albedo_table_count;
     limn_scene *scenes; // a linked list

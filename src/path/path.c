@@ -12,7 +12,8 @@ typedef struct PathCache {
     SceneCache cache;
     Lights lights;
     float *sky_distribution;
-    uint64_t lights_revision, sky_revision; // one more than the scene's, and 0 for never
+    uint64_t lights_revision; // one more than the scene's, and 0 for never
+    uint64_t sky_revision;
 } PathCache;
 
 static void destroy_path_cache(limn_context *context, SceneCache *cache) {
@@ -34,42 +35,29 @@ static bool update_lights(limn_scene *scene, PathFrame *frame) {
         if (!lm_gather_lights(scene, frame->world, &cache->lights)) return false;
         cache->lights_revision = scene->revision + 1;
     }
-    if (cache->sky_revision != scene->environment_revision + 1) {
+    if (cache->sky_revision != frame->environment.revision) {
         lm_free(context, cache->sky_distribution);
         cache->sky_distribution = frame->environment.texels
                                       ? lm_environment_distribution(context, &frame->environment)
                                       : NULL;
         if (frame->environment.texels && !cache->sky_distribution) return false;
-        cache->sky_revision = scene->environment_revision + 1;
+        cache->sky_revision = frame->environment.revision;
     }
     frame->lights = &cache->lights;
     frame->sky_distribution = cache->sky_distribution;
     return true;
 }
 
-// The tables are filled from the first on, and only as far as the materials need them.
 static bool update_albedo(const limn_scene *scene, const PathKernels *kernels, PathFrame *frame) {
-    limn_context *context = scene->context;
     size_t needed = 0;
     for (size_t i = 0; i < frame->world->surface_count; i++) {
         const ShadeMaterial *material = &frame->materials[frame->world->surfaces[i] >> TRAIT_BITS];
-        unsigned features = material->features;
-        size_t tables = features & FEATURE_GLASS && features & FEATURE_ROUGH ? 2 + ALBEDO_IORS
-                        : features & FEATURE_SHEEN                           ? 2
-                                                                             : features != 0;
-        needed = LM_MAX(needed, tables);
+        needed = LM_MAX(needed, albedo_tables_needed(material->features));
         for (MapRole role = 0; role < MAP_COUNT; role++)
             frame->has_maps |= material->maps[role].chain != NULL;
     }
-    if (needed > context->albedo_table_count) {
-        if (!context->albedo_tables)
-            context->albedo_tables = lm_allocate(context, 1, sizeof(AlbedoTables));
-        if (!context->albedo_tables) return false;
-        lm_parallel_for(context, needed * ALBEDO_SIDE, kernels->albedo, context->albedo_tables);
-        context->albedo_table_count = needed;
-    }
-    frame->albedo = context->albedo_tables;
-    return true;
+    frame->albedo = lm_albedo_tables(scene->context, needed, kernels->albedo);
+    return frame->albedo != NULL;
 }
 
 static bool prepare_path_workers(limn_context *context, const RayKernels *rays, PathFrame *frame) {

@@ -269,7 +269,7 @@ LM_WIDE void meet_surface(Scattering *at, const BlockMaterial *block, Interfaces
 LM_WIDE void show_unlit(Scattering *at, const MaterialPoints *points) {
     const v3 *plain_normal = at->plain_normal;
     const PathFrame *frame = at->worker->frame;
-    if (frame->desc.shader == LIMN_SHADER_PHONG ||
+    if ((frame->desc.shader && !frame->forced_traits) ||
         !((frame->world->traits | (unsigned)frame->forced_traits) &
           (TRAIT_UNLIT | TRAIT_SHOWS_NORMAL)))
         return;
@@ -294,6 +294,7 @@ static void scatter_block(Scattering *at, const BlockMaterial *block, Wave *next
     if (block->emission) add_emission(at, *block->emission);
 
     make_bsdf(frame->albedo, block->material, block->points, &to_eye, &interfaces.eta, &at->bsdf);
+    weigh_lobes(&at->bsdf);
     vf fresnel_choice = at->bsdf.features & FEATURE_GLASS
                             ? random_number(&at->stream, RANDOM_FRESNEL)
                             : vf_splat(0);

@@ -38,7 +38,8 @@ void limn_destroy_context(limn_context *context) {
     if (!context) return;
     while (context->scenes) limn_destroy_scene(context->scenes);
     lm_destroy_jobs(context);
-    lm_free(context, context->studio_texels);
+    for (size_t i = 0; i < LM_COUNT(context->studio_texels); i++)
+        lm_free(context, context->studio_texels[i]);
     lm_free(context, context->albedo_tables);
     lm_arena_destroy(&context->frame_arena);
     lm_free(context, context);

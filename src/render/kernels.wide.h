@@ -9,6 +9,7 @@
 #include "shade/environment.wide.h"
 #include "shade/phong.wide.h"
 #include "shade/srgb.wide.h"
+#include "shade/tonemap.wide.h"
 #include "shade/microfacet.wide.h"
 #include "shade/albedo.wide.h"
 #include "shade/bsdf.wide.h"

@@ -15,9 +15,9 @@ const Backend *lm_context_backend(const limn_context *context) {
 }
 
 const char *limn_stage_name(limn_stage stage) {
-    static const char *const names[LIMN_STAGE_COUNT] = {
-        "meshlets", "textures", "trees",  "paths", "denoise",
-        "setup",    "geometry", "raster", "shade", "store"};
+    static const char *const names[LIMN_STAGE_COUNT] = {"meshlets", "textures", "trees",   "paths",
+                                                        "denoise",  "lighting", "shadows", "setup",
+                                                        "geometry", "raster",   "shade",   "store"};
     return (unsigned)stage < LIMN_STAGE_COUNT ? names[stage] : "unknown";
 }
 
@@ -52,6 +52,10 @@ static const char *render_problem(const limn_render_desc *desc) {
     if ((unsigned)desc->mode > LIMN_MODE_PATH) return "unknown mode";
     if ((unsigned)desc->shader > LIMN_SHADER_NORMAL) return "unknown shader";
     if ((unsigned)desc->filter > LIMN_FILTER_TRILINEAR) return "unknown filter";
+    if ((unsigned)desc->tonemap > LIMN_TONEMAP_NONE) return "unknown tone mapping";
+    if ((unsigned)desc->shadows > LIMN_SHADOWS_OFF) return "unknown kind of shadows";
+    if (desc->antialiasing != 0 && desc->antialiasing != 1 && desc->antialiasing != 4)
+        return "anti-aliasing takes 1 or 4 samples";
     if (!(fabsf(desc->exposure) <= 100)) return "the exposure must be between -100 and 100 stops";
     if (!is_light_color(desc->background) ||
         !(desc->background_alpha >= 0 && desc->background_alpha <= 1))

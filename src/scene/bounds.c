@@ -65,8 +65,11 @@ limn_result limn_get_scene_info(limn_scene *scene, limn_scene_info *info) {
     };
     for (size_t i = 0; i < pools[KIND_INSTANCE].slot_count; i++) {
         const Instance *instance = visible_instance(scene, i);
-        if (instance)
-            info->triangles += scene_mesh(scene, instance->desc.mesh)->desc.triangle_count;
+        if (!instance) continue;
+        const limn_mesh_desc *mesh = &scene_mesh(scene, instance->desc.mesh)->desc;
+        info->triangles += mesh->triangle_count;
+        info->lines += mesh->line_count;
+        info->points += mesh->point_count;
     }
     Vec3 high = {lm_scene_reach(scene, (Vec3){1, 0, 0}), lm_scene_reach(scene, (Vec3){0, 1, 0}),
                  lm_scene_reach(scene, (Vec3){0, 0, 1})};

@@ -18,6 +18,7 @@ limn_material_desc limn_default_material(void) {
         .specular_color = {1, 1, 1},
         .normal_scale = 1,
         .bump_height = 0.01f,
+        .occlusion_strength = 1,
         .clearcoat_normal_scale = 1,
     };
 }
@@ -76,13 +77,17 @@ static const char *material_problem(const limn_material_desc *desc) {
     if (!is_light_value(desc->shininess) || !is_light_value(desc->alpha) ||
         !is_light_value(desc->alpha_cutoff))
         return "its shininess, alpha and cutoff must be finite and not negative";
-    float shares[] = {desc->metallic,       desc->roughness, desc->specular,
-                      desc->transmission,   desc->clearcoat, desc->clearcoat_roughness,
-                      desc->sheen_roughness};
+    float shares[] = {desc->metallic,        desc->roughness,         desc->specular,
+                      desc->transmission,    desc->clearcoat,         desc->clearcoat_roughness,
+                      desc->sheen_roughness, desc->occlusion_strength};
     for (size_t i = 0; i < LM_COUNT(shares); i++)
         if (!(shares[i] >= 0 && shares[i] <= 1))
-            return "its metallic, specular, transmission, clearcoat and roughness values must be "
-                   "from 0 to 1";
+            return "its metallic, specular, transmission, clearcoat, occlusion and roughness "
+                   "values must be from 0 to 1";
+    if (!is_light_value(desc->thickness)) return "its thickness must be finite and not negative";
+    if (!(desc->line_width >= 0 && desc->line_width <= LIMN_MAX_MARK_SIZE &&
+          desc->point_size >= 0 && desc->point_size <= LIMN_MAX_MARK_SIZE))
+        return "its line width or point size is negative, or past the limit";
     if (!(desc->ior >= 1 && desc->ior <= FLT_MAX))
         return "its index of refraction must be at least 1";
     if (!isfinite(desc->normal_scale + desc->bump_height + desc->clearcoat_normal_scale))

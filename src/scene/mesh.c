@@ -48,7 +48,8 @@ static void copy_mesh_span(void *shared, size_t index, int worker) {
 
     uint32_t *indices = (uint32_t *)copy->mesh->desc.indices;
     bool has_bad_index = false;
-    for (size_t i = 3 * begin; i < 3 * LM_MIN(end, source->triangle_count); i++) {
+    size_t corners = primitive_corners(source);
+    for (size_t i = corners * begin; i < corners * LM_MIN(end, primitive_count(source)); i++) {
         indices[i] = source->indices ? source->indices[i] : (uint32_t)i;
         has_bad_index |= indices[i] >= source->vertex_count;
     }
@@ -56,11 +57,12 @@ static void copy_mesh_span(void *shared, size_t index, int worker) {
 }
 
 static limn_result fail_on_bad_index(limn_scene *scene, const limn_mesh_desc *desc) {
-    size_t i = 0;
+    static const char *const nouns[] = {"point", "line", "triangle"};
+    size_t i = 0, corners = primitive_corners(desc);
     while (desc->indices[i] < desc->vertex_count) i++;
     return lm_fail(scene->context, LIMN_ERROR_ARGUMENT,
-                   "mesh \"%s\": triangle %zu uses vertex %u, but there are %zu", desc->name, i / 3,
-                   desc->indices[i], desc->vertex_count);
+                   "mesh \"%s\": %s %zu uses vertex %u, but there are %zu", desc->name,
+                   nouns[corners - 1], i / corners, desc->indices[i], desc->vertex_count);
 }
 
 static limn_result check_mesh(limn_scene *scene, const Object *object, const limn_mesh_desc *desc) {
@@ -68,7 +70,9 @@ static limn_result check_mesh(limn_scene *scene, const Object *object, const lim
         return lm_reject(scene, KIND_MESH, object, "it needs positions");
     if (desc->material_count && !desc->materials)
         return lm_reject(scene, KIND_MESH, object, "its list of materials is null");
-    if (desc->triangle_count > LIMN_MAX_TRIANGLES || desc->vertex_count > LIMN_MAX_MESH_VERTICES)
+    if (!!desc->triangle_count + !!desc->line_count + !!desc->point_count > 1)
+        return lm_reject(scene, KIND_MESH, object, "it mixes triangles, lines and points");
+    if (primitive_count(desc) > LIMN_MAX_TRIANGLES || desc->vertex_count > LIMN_MAX_MESH_VERTICES)
         return lm_fail(scene->context, LIMN_ERROR_LIMIT,
                        "mesh \"%s\": past the limit of %d vertices and %d triangles", object->name,
                        LIMN_MAX_MESH_VERTICES, LIMN_MAX_TRIANGLES);
@@ -91,6 +95,8 @@ static bool allocate_mesh(limn_context *context, Mesh *mesh, const limn_mesh_des
                             .sphere = source->sphere,
                             .vertex_count = vertices,
                             .triangle_count = triangles,
+                            .line_count = source->line_count,
+                            .point_count = source->point_count,
                             .material_count = source->material_count,
                             .strides = {sizeof(Vertex), sizeof(Vertex), sizeof(Vertex),
                                         2 * sizeof(float), 4 * sizeof(float), 4 * sizeof(float)}};
@@ -110,7 +116,8 @@ static bool allocate_mesh(limn_context *context, Mesh *mesh, const limn_mesh_des
     if (source->face_materials)
         own->face_materials =
             lm_duplicate(context, source->face_materials, triangles, sizeof(uint32_t));
-    own->indices = lm_allocate(context, triangles, 3 * sizeof(uint32_t));
+    own->indices =
+        lm_allocate(context, primitive_count(source), primitive_corners(source) * sizeof(uint32_t));
     own->materials =
         lm_duplicate(context, source->materials, source->material_count, sizeof(limn_material));
     return own->indices && own->materials && !own->second_uvs == !source->second_uvs &&
@@ -123,14 +130,15 @@ static limn_result adopt_arrays(limn_scene *scene, Object *object) {
     Mesh *mesh = (Mesh *)object;
     MeshCopy copy = {.source = mesh->desc, .mesh = mesh};
     limn_mesh_desc *source = &copy.source;
-    if (!source->indices && !source->triangle_count)
+    if (!source->indices && !primitive_count(source))
         source->triangle_count = source->vertex_count / 3;
+    if (!source->triangle_count) source->source_faces = source->face_materials = NULL;
     LM_TRY(check_mesh(scene, object, source));
 
     limn_result result = LIMN_OK;
     if (allocate_mesh(scene->context, mesh, source)) {
         size_t spans =
-            divide_up(LM_MAX(source->vertex_count, source->triangle_count), MESH_COPY_SPAN);
+            divide_up(LM_MAX(source->vertex_count, primitive_count(source)), MESH_COPY_SPAN);
         lm_parallel_for(scene->context, spans, copy_mesh_span, &copy);
         if (atomic_load(&copy.has_bad_index)) result = fail_on_bad_index(scene, &mesh->desc);
     } else {

@@ -60,6 +60,8 @@ typedef enum MapRole {
     MAP_NORMAL,
     MAP_BUMP,
     MAP_TRANSMISSION,
+    MAP_THICKNESS,
+    MAP_OCCLUSION,
     MAP_CLEARCOAT,
     MAP_CLEARCOAT_ROUGHNESS,
     MAP_CLEARCOAT_NORMAL,
@@ -69,12 +71,23 @@ typedef enum MapRole {
 } MapRole;
 
 static inline const limn_map *material_map(const limn_material_desc *m, MapRole role) {
-    const limn_map *maps[MAP_COUNT] = {
-        &m->base_color_map,       &m->emission_map,    &m->alpha_map,
-        &m->metallic_map,         &m->roughness_map,   &m->specular_map,
-        &m->specular_color_map,   &m->normal_map,      &m->bump_map,
-        &m->transmission_map,     &m->clearcoat_map,   &m->clearcoat_roughness_map,
-        &m->clearcoat_normal_map, &m->sheen_color_map, &m->sheen_roughness_map};
+    const limn_map *maps[MAP_COUNT] = {&m->base_color_map,
+                                       &m->emission_map,
+                                       &m->alpha_map,
+                                       &m->metallic_map,
+                                       &m->roughness_map,
+                                       &m->specular_map,
+                                       &m->specular_color_map,
+                                       &m->normal_map,
+                                       &m->bump_map,
+                                       &m->transmission_map,
+                                       &m->thickness_map,
+                                       &m->occlusion_map,
+                                       &m->clearcoat_map,
+                                       &m->clearcoat_roughness_map,
+                                       &m->clearcoat_normal_map,
+                                       &m->sheen_color_map,
+                                       &m->sheen_roughness_map};
     return maps[role];
 }
 
@@ -115,6 +128,14 @@ static inline Material *scene_material(const limn_scene *scene, limn_material ma
 }
 static inline Mesh *scene_mesh(const limn_scene *scene, limn_mesh mesh) {
     return pool_lookup(&scene->pools[KIND_MESH], LM_HANDLE(mesh));
+}
+
+// A mesh is made of triangles, lines or points alone.
+static inline size_t primitive_count(const limn_mesh_desc *desc) {
+    return desc->triangle_count + desc->line_count + desc->point_count;
+}
+static inline size_t primitive_corners(const limn_mesh_desc *desc) {
+    return desc->point_count ? 1 : desc->line_count ? 2 : 3;
 }
 
 // A triangle's index among its mesh's materials.

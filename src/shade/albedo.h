@@ -3,7 +3,8 @@
 // "Practical multiple scattering compensation for microfacet models", 2019.
 #pragma once
 
-#include "base/base.h"
+#include "base/jobs.h"
+#include "shade/material.h"
 
 // A row is one roughness, from 0 to 1. Along it runs the square root of the cosine.
 enum { ALBEDO_SIDE = 32, ALBEDO_IORS = 12 };
@@ -20,3 +21,12 @@ typedef struct AlbedoTables {
     AlbedoTable
         glass[ALBEDO_IORS]; // going into and out of the denser side, by (ior - 1) / (ior + 1)
 } AlbedoTables;
+
+// How many of the tables, from the first on, a material reads.
+static inline size_t albedo_tables_needed(unsigned features) {
+    if (features & FEATURE_GLASS && features & FEATURE_ROUGH) return 2 + ALBEDO_IORS;
+    return features & FEATURE_SHEEN ? 2 : features != 0;
+}
+
+// The context's tables, of which at least the first `needed` are filled. Null without memory.
+const AlbedoTables *lm_albedo_tables(limn_context *context, size_t needed, Job *fill_row);

@@ -145,7 +145,11 @@ static void make_bsdf(const AlbedoTables *tables, const ShadeMaterial *material,
     }
     bsdf->diffuse = v3_scale(at->base_color, left);
     bsdf->chances[LOBE_DIFFUSE] = vf_add(bsdf->chances[LOBE_DIFFUSE], v3_greatest(bsdf->diffuse));
+}
 
+// Makes the chances sum to 1, as sampling and densities need them.
+LM_WIDE void weigh_lobes(Bsdf *bsdf) {
+    if (!bsdf->features) return;
     vf total = vf_splat(FLT_MIN);
     for (int lobe = 0; lobe < LOBE_COUNT; lobe++) total = vf_add(total, bsdf->chances[lobe]);
     total = vf_inverse(total);

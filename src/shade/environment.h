@@ -8,6 +8,8 @@ typedef struct Environment {
     int width, height;
     float right[3], up[3], front[3];
     limn_color uniform;
+    uint64_t revision; // changes with the texels, and is never 0
+    bool lacks_key;    // a studio in which a sun stands in for the key light
 } Environment;
 
 // Returns false without memory.

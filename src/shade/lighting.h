@@ -38,3 +38,7 @@ static inline limn_color scale_color(limn_color c, float s) {
     return (limn_color){c.r * s, c.g * s, c.b * s};
 }
 static inline bool is_black(limn_color c) { return c.r == 0 && c.g == 0 && c.b == 0; }
+
+static inline bool is_tone_mapped(const limn_render_desc *desc) {
+    return desc->tonemap == LIMN_TONEMAP_NEUTRAL && desc->color.format != LIMN_FORMAT_RGBA32F;
+}

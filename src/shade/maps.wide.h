@@ -146,7 +146,11 @@ static void read_material(const ShadeMaterial *material, const Surfaces *surface
     if (!material->features) return;
 
     read_number(&reader, MAP_METALLIC, desc->metallic, &points->metallic);
-    read_number(&reader, MAP_ROUGHNESS, desc->roughness, &points->roughness);
+    bool is_gloss = desc->gloss_map && material->maps[MAP_ROUGHNESS].chain;
+    read_number(&reader, MAP_ROUGHNESS, is_gloss ? 1 - desc->roughness : desc->roughness,
+                &points->roughness);
+    for (int i = 0; is_gloss && i < count; i++)
+        points[i].roughness = vf_complement(points[i].roughness);
     read_number(&reader, MAP_SPECULAR, desc->specular, &points->specular);
     read_color(&reader, MAP_SPECULAR_COLOR, desc->specular_color, &points->specular_color);
     if (material->features & (FEATURE_SHEET | FEATURE_GLASS))

@@ -68,6 +68,8 @@ static bool map_matters(const limn_material_desc *desc, MapRole role, MaterialUs
     switch (role) {
     case MAP_METALLIC: return desc->metallic > 0;
     case MAP_TRANSMISSION: return desc->transmission > 0;
+    case MAP_THICKNESS:
+    case MAP_OCCLUSION: return false;
     case MAP_CLEARCOAT:
     case MAP_CLEARCOAT_ROUGHNESS:
     case MAP_CLEARCOAT_NORMAL: return desc->clearcoat > 0;
@@ -96,7 +98,8 @@ static unsigned find_features(const ShadeMaterial *material) {
     if (desc->clearcoat > 0) features |= FEATURE_COAT;
     if (!is_black(desc->sheen_color)) features |= FEATURE_SHEEN;
     if (!features) return 0;
-    if (desc->roughness > 0) features |= FEATURE_ROUGH;
+    if (desc->roughness > 0 || (desc->gloss_map && material->maps[MAP_ROUGHNESS].chain))
+        features |= FEATURE_ROUGH;
     bool all_metal = desc->metallic == 1 && !material->maps[MAP_METALLIC].chain;
     bool all_clear = desc->transmission == 1 && !material->maps[MAP_TRANSMISSION].chain;
     bool spreads =
