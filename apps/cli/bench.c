@@ -130,13 +130,15 @@ static json_t *describe_workload(const Setup *setup) {
     const Options *options = setup->options;
     if (options->pool) return json_pack("{so}", "files", file_names(options));
     // clang-format off
-    return json_pack("{ss so sI sI ss ss so sf}",
+    return json_pack("{ss so sI sI ss ss si ss so sf}",
                      "mode", choice_name(&mode_value, options->mode),
                      "scenes", file_names(options),
                      "triangles", (json_int_t)setup->info.triangles,
                      "cameras", (json_int_t)setup->camera_count,
                      "shader", choice_name(&shader_value, options->shader),
                      "filter", choice_name(&filter_value, options->filter),
+                     "aa", options->samples,
+                     "shadows", choice_name(&shadows_value, options->shadows),
                      "cpu", cpu_name(),
                      "load_ms", setup->load_ms);
     // clang-format on

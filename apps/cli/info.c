@@ -53,8 +53,10 @@ static const char *up_axis_name(const Setup *setup) {
 static json_t *describe_scene(const Setup *setup) {
     const limn_scene_info *info = &setup->info;
     // clang-format off
-    return json_pack("{sI sI sI sI so ss so so so sf}",
+    return json_pack("{sI sI sI sI sI sI so ss so so so sf}",
                      "triangles", (json_int_t)info->triangles,
+                     "lines", (json_int_t)info->lines,
+                     "points", (json_int_t)info->points,
                      "meshes", (json_int_t)info->meshes,
                      "instances", (json_int_t)info->instances,
                      "textures", (json_int_t)info->textures,
@@ -93,6 +95,8 @@ static void print_scene(const Setup *setup) {
     const limn_scene_info *info = &setup->info;
     limn_vec3 low = info->low, high = info->high;
     print_line("triangles  %llu", (unsigned long long)info->triangles);
+    print_line("lines      %llu", (unsigned long long)info->lines);
+    print_line("points     %llu", (unsigned long long)info->points);
     print_line("meshes     %zu", info->meshes);
     print_line("instances  %zu", info->instances);
     print_line("textures   %zu", info->textures);
@@ -112,7 +116,7 @@ Status run_info(Setup *setup) {
     if (!setup->options->file_count)
         return WRONG_USAGE("name a scene, as in 'limn info model.glb'");
     TRY(load_scene(setup));
-    if (setup->info.empty) report_warning(&setup->report, "the scene has no triangles to draw");
+    if (setup->info.empty) report_warning(&setup->report, "the scene has nothing to draw");
     TRY(check_warnings(&setup->report));
 
     if (setup->options->json)

@@ -22,10 +22,12 @@ static const Command commands[] = {
         .name = "render",
         .operands = "[SCENE...] -o FILE",
         .summary = "draw a picture",
-        .details = "Draws OBJ, glTF, GLB, STL and PLY files. Several scenes are merged, and with\n"
-                   "none it draws the built-in room. Defaults are in parentheses.\n",
+        .details =
+            "Draws glTF, OBJ, STL, PLY, FBX, Collada and 3MF files. Several scenes are\n"
+            "merged, and with none it draws the built-in room. Defaults are in parentheses.\n",
         .examples =
             "  limn render -o room.png\n"
+            "  limn render model.glb --ground -o model.webp\n"
             "  limn render --mode pt --spp 256 --denoise -o room.png\n"
             "  limn render model.obj --mode pt --material glass --env sky.hdr -o glass.exr\n"
             "  limn render model.glb --size 1920x1080 --background '#202830' -o model.jpg\n"

@@ -33,7 +33,8 @@ typedef struct Options {
     OptionalColor color;
     const char *texture, *input_format, *asset_root;
     int shader, filter, samples, shadows;
-    bool wireframe, denoise;
+    double point_size, line_width;
+    bool wireframe, ground, denoise;
     OptionalEnvironment environment;
     LightList lights;
     FinishList finishes;

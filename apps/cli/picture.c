@@ -26,6 +26,10 @@ static limn_render_desc describe_picture(const Setup *setup) {
         .shader = options->shader,
         .filter = options->filter,
         .exposure = (float)options->exposure,
+        .tonemap = options->tonemap,
+        .ground = options->ground,
+        .antialiasing = options->samples,
+        .shadows = options->shadows,
         .wireframe = options->wireframe,
         .background_alpha = 1,
     };
@@ -73,8 +77,10 @@ Status draw_frame(const Setup *setup, limn_render_desc *picture, size_t frame,
 }
 
 void warn_of_empty_frame(Setup *setup, size_t frame) {
-    const char *cause = setup->info.empty ? "the scene has no triangles to draw"
-                                          : "the camera sees none of the scene";
+    const char *cause = "the camera sees none of the scene";
+    if (!setup->info.triangles && setup->options->mode == MODE_PATH)
+        cause = "the scene has no triangles to trace";
+    if (setup->info.empty) cause = "the scene has nothing to draw";
     if (setup->camera_count > 1)
         report_warning(&setup->report, "frame %zu is empty: %s", frame, cause);
     else

@@ -16,9 +16,11 @@ typedef struct Totals {
     int samples; // of the frame with the fewest
 } Totals;
 
+// Preparing is what a scene needs once, whatever is then drawn. Shadow maps are part of drawing.
 static void count_frame(const limn_frame_stats *stats, Totals *totals) {
     const double *ms = stats->stage_ms;
-    double prepare_ms = ms[LIMN_STAGE_MESHLETS] + ms[LIMN_STAGE_TEXTURES] + ms[LIMN_STAGE_TREES];
+    double prepare_ms = ms[LIMN_STAGE_MESHLETS] + ms[LIMN_STAGE_TEXTURES] + ms[LIMN_STAGE_TREES] +
+                        ms[LIMN_STAGE_LIGHTING];
     totals->prepare_ms += prepare_ms;
     totals->denoise_ms += ms[LIMN_STAGE_DENOISE];
     totals->render_ms += stats->total_ms - prepare_ms - ms[LIMN_STAGE_DENOISE];

@@ -49,6 +49,8 @@ static limn_material_desc refinish(const limn_material_desc *old, const Finish *
     }
     desc.name = old->name;
     desc.two_sided = old->two_sided;
+    desc.line_width = old->line_width;
+    desc.point_size = old->point_size;
     desc.emission = old->emission;
     desc.emission_map = old->emission_map;
     desc.normal_map = old->normal_map;
@@ -58,9 +60,22 @@ static limn_material_desc refinish(const limn_material_desc *old, const Finish *
     return desc;
 }
 
+static bool has_uvs(const limn_scene *scene) {
+    limn_mesh mesh = {0};
+    limn_mesh_desc desc;
+    while ((mesh = limn_next_mesh(scene, mesh)).generation)
+        if (limn_get_mesh(scene, mesh, &desc) == LIMN_OK && desc.uvs) return true;
+    return false;
+}
+
+static bool restyles(const Options *options) {
+    return options->finishes.count || options->texture || options->color.given ||
+           options->point_size > 0 || options->line_width > 0;
+}
+
 Status restyle_materials(Setup *setup, limn_texture texture) {
     const Options *options = setup->options;
-    if (!options->finishes.count && !options->texture && !options->color.given) return STATUS_DONE;
+    if (!restyles(options)) return STATUS_DONE;
     for (size_t i = 0; i < options->finishes.count; i++)
         TRY(check_finish(setup, &options->finishes.items[i]));
 
@@ -77,10 +92,15 @@ Status restyle_materials(Setup *setup, limn_texture texture) {
             texture_used = true;
         }
         if (options->color.given) desc.base_color = options->color.value;
+        if (options->point_size > 0) desc.point_size = (float)options->point_size;
+        if (options->line_width > 0) desc.line_width = (float)options->line_width;
         TRY(check(setup->context, limn_set_material(setup->scene, material, &desc)));
     }
     if (options->texture && !texture_used)
         report_warning(&setup->report, "%s is not used: no material lacks a base colour map",
+                       options->texture);
+    else if (options->texture && !has_uvs(setup->scene))
+        report_warning(&setup->report, "%s shows as one colour: the model has no UVs",
                        options->texture);
     return STATUS_DONE;
 }

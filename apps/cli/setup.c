@@ -83,7 +83,10 @@ static Status load_file(Setup *setup, const char *path) {
                            .user = &setup->inputs,
                            .format_found = &format};
     size_t emitters = count_emitters(setup->scene);
-    TRY(check(setup->context, limn_load(setup->scene, path, &desc)));
+    limn_result result = limn_load(setup->scene, path, &desc);
+    if (result == LIMN_ERROR_ARGUMENT && desc.format && !*format)
+        return WRONG_USAGE("--input-format: %s", limn_error_message(setup->context));
+    TRY(check(setup->context, result));
     setup->lights_itself |= !strcmp(format, "obj") && count_emitters(setup->scene) > emitters;
     return STATUS_DONE;
 }

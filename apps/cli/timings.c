@@ -6,6 +6,7 @@
 
 bool mode_has_stage(limn_mode mode, limn_stage stage) {
     if (stage >= LIMN_STAGE_TREES && stage <= LIMN_STAGE_DENOISE) return mode == LIMN_MODE_PATH;
+    if (stage == LIMN_STAGE_SHADOWS) return mode == LIMN_MODE_RASTER;
     if (stage >= LIMN_STAGE_GEOMETRY && stage <= LIMN_STAGE_SHADE) return mode == LIMN_MODE_RASTER;
     return true;
 }

@@ -78,6 +78,14 @@ static bool parse_positive(const char *text, void *field) {
 const ValueType distance_value = {
     .placeholder = "DISTANCE", .parse = parse_positive, .expected = "a distance above 0"};
 
+static bool parse_pixels(const char *text, void *field) {
+    return parse_between(text, FLT_MIN, INFINITY, field) && *(double *)field <= LIMN_MAX_MARK_SIZE;
+}
+const ValueType pixels_value = {.placeholder = "N",
+                                .parse = parse_pixels,
+                                .expected =
+                                    "a size above 0 and at most " SPELL(LIMN_MAX_MARK_SIZE)};
+
 static bool parse_size(const char *text, void *field) {
     Size *size = field;
     const char *rest = scan_integer(text, 1, LIMN_MAX_IMAGE_SIZE, &size->width);
@@ -276,18 +284,14 @@ const ValueType camera_value = {
 static bool parse_image_format(const char *text, void *field) {
     return (*(const limn_file_format **)field = limn_find_file_format(text)) != NULL;
 }
-const ValueType image_format_value = {.placeholder = "png|jpg|ppm|pfm|exr",
+const ValueType image_format_value = {.placeholder = "png|jpg|webp|ppm|pfm|exr",
                                       .parse = parse_image_format,
-                                      .expected = "png, jpg, ppm, pfm or exr"};
+                                      .expected = "png, jpg, webp, ppm, pfm or exr"};
 
-static bool parse_model_format(const char *text, void *field) {
-    *(const char **)field = text;
-    return !strcmp(text, "obj") || !strcmp(text, "gltf") || !strcmp(text, "glb") ||
-           !strcmp(text, "stl") || !strcmp(text, "ply");
-}
-const ValueType model_format_value = {.placeholder = "obj|gltf|glb|stl|ply",
-                                      .parse = parse_model_format,
-                                      .expected = "obj, gltf, glb, stl or ply"};
+// The library judges the name, when it loads a model.
+const ValueType model_format_value = {.placeholder = "obj|gltf|glb|stl|ply|fbx|dae|3mf",
+                                      .parse = parse_name,
+                                      .expected = "a format's name, such as obj or glb"};
 
 // ---- Choices -----------------------------------------------------------------------------------
 
@@ -316,9 +320,10 @@ const ValueType filter_value =
             {"trilinear", LIMN_FILTER_TRILINEAR});
 const ValueType mode_value =
     CHOICES({"raster", MODE_RASTER}, {"pt", MODE_PATH}, {"rays", MODE_RAYS});
-const ValueType tonemap_value = CHOICES({"none", 0});
-const ValueType samples_value = CHOICES({"1", 1});
-const ValueType shadows_value = CHOICES({"off", 0});
+const ValueType tonemap_value =
+    CHOICES({"neutral", LIMN_TONEMAP_NEUTRAL}, {"none", LIMN_TONEMAP_NONE});
+const ValueType samples_value = CHOICES({"1", 1}, {"4", 4});
+const ValueType shadows_value = CHOICES({"off", LIMN_SHADOWS_OFF}, {"map", LIMN_SHADOWS_MAP});
 
 bool parse_value(const ValueType *type, const char *text, void *field) {
     if (!type->choices) return type->parse(text, field);

@@ -79,6 +79,7 @@ typedef struct ValueType {
 extern const ValueType file_value, folder_value, camera_value;    // const char *
 extern const ValueType threads_value, frames_value, warmup_value; // int
 extern const ValueType stops_value, fov_value, distance_value;    // double
+extern const ValueType pixels_value;                              // double
 extern const ValueType size_value, point_value, color_value, background_value, environment_value;
 extern const ValueType sun_value, point_light_value; // LightList
 extern const ValueType finish_value;                 // FinishList

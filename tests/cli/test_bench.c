@@ -3,11 +3,12 @@
 
 #include <string.h>
 
-#define BENCH "bench square.obj --cameras cameras.txt --size 24x24 "
+#define BENCH "bench square.obj --cameras cameras.txt --size 24x24 --aa 1 "
 #define HEADER                                                                                     \
     "simd,threads,width,height,frame,camera,covered_pixels,allocations,frame_ms,"                  \
-    "meshlets_ms,textures_ms,setup_ms,geometry_ms,raster_ms,shade_ms,store_ms\n"
-#define ROW(simd, ms) simd ",2,8,8,0,0,50,1," #ms ",0,0,0,0,0.25,0.5,0\n"
+    "meshlets_ms,textures_ms,lighting_ms,shadows_ms,setup_ms,geometry_ms,raster_ms,shade_ms,"      \
+    "store_ms\n"
+#define ROW(simd, ms) simd ",2,8,8,0,0,50,1," #ms ",0,0,0,0,0,0,0.25,0.5,0\n"
 
 static const char *const statistics[] = {"min_ms", "p10_ms", "p50_ms", "p90_ms",
                                          "p95_ms", "p99_ms", "max_ms", "mean_ms"};

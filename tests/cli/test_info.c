@@ -15,6 +15,7 @@ static void counts_and_measures(void **state) {
     write_text("triangle.obj", TRIANGLE);
     json_t *report = run_json("info square.obj triangle.obj --json");
     assert_near(number_at(report, "triangles"), 3, 0);
+    assert_near(number_at(report, "lines") + number_at(report, "points"), 0, 0);
     assert_near(number_at(report, "instances"), 2, 0);
     assert_string_equal(string_at(report, "up"), "+y");
     double low[3], high[3];

@@ -14,7 +14,7 @@ static void gives_help_and_version(void **state) {
     assert_contains(run_limn("bench --help").out.data, "--warmup N");
 
     const char *help = run_limn("render --nonsense --help").out.data;
-    assert_contains(help, "--shader phong|texture|normal");
+    assert_contains(help, "--shader pbr|phong|texture|normal");
     assert_null(strstr(help, "--warmup"));
     assert_int_equal(finish(start_limn("")).status, 2);
 }
@@ -56,11 +56,11 @@ static void refuses_bad_values(void **state) {
         {"--sun", "0,0,0"}, {"--sun", "0,1,0,-1"}, {"--point-light", "0,1,0,1,1"},
         {"--up", "w"}, {"--view", "side"}, {"--simd", "mmx"}, {"--filter", "cubic"},
         {"--shader", "toon"}, {"--mode", "voxel"}, {"--aa", "3"}, {"--shadows", "soft"},
-        {"--tonemap", "vivid"}, {"--format", "txt"}, {"--input-format", "txt"}, {"--texture", ""},
+        {"--tonemap", "vivid"}, {"--format", "txt"}, {"--input-format", ""}, {"--texture", ""},
         {"--wireframe", "yes"}, {"--spp", "0"}, {"--max-depth", "-1"}, {"--rr-depth", "x"},
         {"--survival", "0"}, {"--survival", "1.1"}, {"--seed", "-1"}, {"--time-limit", "0"},
         {"--material", "wood"}, {"--material", "=glass"}, {"--material", "glass:.9"},
-        {"--material", "mirror:2"}, {"--env", ""},
+        {"--material", "mirror:2"}, {"--env", ""}, {"--point-size", "0"}, {"--line-width", "257"},
     };
     // clang-format on
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -82,6 +82,7 @@ static void refuses_bad_combinations(void **state) {
     expect_failure(2, "greater than --near", "render -o a.png --near 2 --far 1");
     expect_failure(2, "must differ", "render -o a.png --eye 1,1,1 --target 1,1,1");
     expect_failure(2, "stands at the point", "render square.obj -o a.png --eye 0,0,0");
+    expect_failure(2, "format 'txt'", "render square.obj -o a.png --input-format txt");
     expect_failure(2, "no camera '1'", "render -o a.png --camera 1");
 }
 

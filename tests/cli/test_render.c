@@ -47,8 +47,8 @@ static void draws_the_room_from_its_camera(void **state) {
     assert_true(pixel_at(room, SIDE - 2, MIDDLE)[1] > pixel_at(room, SIDE - 2, MIDDLE)[0]);
     assert_true(same_picture(room, png("--camera room")));
     assert_true(same_picture(room, png("--camera 0")));
-    assert_true(
-        same_picture(room, png("--mode raster --aa 1 --shadows off --tonemap none --threads 3")));
+    assert_true(same_picture(room, png("--mode raster --aa 4 --shadows map --tonemap neutral")));
+    assert_true(same_picture(room, png("--threads 3")));
     assert_false(same_picture(room, png("--view iso")));
     assert_false(same_picture(room, png("--wireframe")));
     assert_false(same_picture(room, png("--filter nearest")));
@@ -127,11 +127,14 @@ static void applies_shaders_colors_and_textures(void **state) {
                  0x80, 0xC0, 1);
     expect_failure(1, "room.png is not used",
                    "render own.obj --texture room.png -o b.png --strict -q");
+    write_text("bare.obj", "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nf 1 2 3\n");
+    expect_failure(1, "has no UVs", "render bare.obj --texture room.png -o b.png --strict -q");
 }
 
 static const float *lit(const char *lights) {
     char arguments[160];
-    snprintf(arguments, sizeof arguments, "matte.obj --eye 0,0,3 --env none %s", lights);
+    snprintf(arguments, sizeof arguments,
+             "matte.obj --eye 0,0,3 --env none --shader phong --aa 1 --shadows off %s", lights);
     return middle(radiance(arguments));
 }
 

@@ -38,6 +38,7 @@ static bool start_bsdf(DirectionSampler *sampler) {
                   &points);
     make_bsdf(&sampler->albedo, &material, &points, (v3[]){splat_vec3(desc->to_eye)},
               (vf[]){vf_splat(desc->eta)}, &sampler->bsdf);
+    weigh_lobes(&sampler->bsdf);
     return true;
 }
 
