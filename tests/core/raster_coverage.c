@@ -130,6 +130,7 @@ TEST(a_diagonal_band_crosses_8192_by_8192_pixels) {
     limn_render_desc desc = {.color = {.pixels = pixels, .width = SIDE, .height = SIDE},
                              .camera = &camera,
                              .background_alpha = 1};
+    desc = plain_look(desc);
     assert_ok(limn_render(scene, &desc, NULL));
 
     Pixel *pattern = allocate_zeroed(2 * SIDE, sizeof *pattern); // each row is a window on it

@@ -48,10 +48,11 @@ TEST(every_format_and_stride_holds_the_same_picture_and_nothing_else) {
     Random random = {1};
     Shape ball = make_ball(&random, 5, 0.2);
     limn_scene *scene = new_scene(2, NULL);
-    limn_material_desc material = limn_default_material();
+    limn_material_desc material = phong_material();
     material.base_color = (limn_color){0.9f, 0.4f, 0.1f};
     show_mesh(scene, describe_shape(&ball), add_material(scene, material));
-    limn_render_desc desc = {.background = {0.1f, 0.3f, 0.7f}, .background_alpha = 0.4f};
+    limn_render_desc desc =
+        plain_look((limn_render_desc){.background = {0.1f, 0.3f, 0.7f}, .background_alpha = 0.4f});
     FOR_EACH_BACKEND(scene) {
         for (int i = 0; i < COUNT(sizes); i++) {
             Picture expected = take_picture(scene, sizes[i][0], sizes[i][1], desc);
@@ -90,8 +91,8 @@ TEST(float_images_hold_light_beyond_white) {
               add_material(scene, unlit_material((limn_color){0.25f, 1, 50})));
     float pixel[4];
     limn_camera_desc camera = pixel_camera(1, 1);
-    limn_render_desc desc = {
-        {pixel, 1, 1, LIMN_FORMAT_RGBA32F, 0}, .camera = &camera, .exposure = 2};
+    limn_render_desc desc = plain_look((limn_render_desc){
+        {pixel, 1, 1, LIMN_FORMAT_RGBA32F, 0}, .camera = &camera, .exposure = 2});
     assert_ok(limn_render(scene, &desc, NULL));
     assert_true(pixel[0] == 1 && pixel[1] == 4 && pixel[2] == 200 && pixel[3] == 1);
     free_scene(scene);

@@ -289,6 +289,12 @@ limn_texture add_texture(limn_scene *scene, Pixel *pixels, int width, int height
     return texture;
 }
 
+limn_material_desc phong_material(void) {
+    limn_material_desc desc = limn_default_material();
+    desc.shader = LIMN_SHADER_PHONG;
+    return desc;
+}
+
 limn_material_desc unlit_material(limn_color color) {
     limn_material_desc desc = limn_default_material();
     desc.shader = LIMN_SHADER_TEXTURE;
@@ -328,7 +334,7 @@ static limn_material add_busy_material(limn_scene *scene, Random *random, int nu
                     .wrap_v = number / 2 % 3,
                     .transform = {2.3f, 0.4f, -0.6f, -0.3f, 1.9f, -0.2f}};
     free(pixels);
-    limn_material_desc desc = limn_default_material();
+    limn_material_desc desc = phong_material();
     desc.base_color = random_color(random, 0.5, 1);
     desc.base_color_map = map;
     desc.two_sided = number % 2;
@@ -396,11 +402,22 @@ Picture blank_picture(int width, int height) {
                      .depth = allocate_zeroed(count, sizeof(float))};
 }
 
-limn_result render_into(Picture *picture, limn_scene *scene, limn_render_desc desc) {
+limn_render_desc plain_look(limn_render_desc desc) {
+    desc.antialiasing = 1;
+    desc.shadows = LIMN_SHADOWS_OFF;
+    desc.tonemap = LIMN_TONEMAP_NONE;
+    return desc;
+}
+
+limn_result render_as_described(Picture *picture, limn_scene *scene, limn_render_desc desc) {
     desc.color =
         (limn_image){picture->color, picture->width, picture->height, LIMN_FORMAT_RGBA8, 0};
     desc.depth = (limn_image){picture->depth, picture->width, picture->height, LIMN_FORMAT_R32F, 0};
     return limn_render(scene, &desc, &picture->stats);
+}
+
+limn_result render_into(Picture *picture, limn_scene *scene, limn_render_desc desc) {
+    return render_as_described(picture, scene, plain_look(desc));
 }
 
 Picture take_picture(limn_scene *scene, int width, int height, limn_render_desc desc) {

@@ -135,6 +135,7 @@ typedef uint8_t Pixel[4];
 
 Pixel *random_pixels(Random *random, int count);
 limn_texture add_texture(limn_scene *scene, Pixel *pixels, int width, int height);
+limn_material_desc phong_material(void);
 limn_material_desc unlit_material(limn_color color);
 limn_material add_material(limn_scene *scene, limn_material_desc desc);
 limn_mesh add_mesh(limn_scene *scene, limn_mesh_desc desc);
@@ -158,7 +159,11 @@ typedef struct Picture {
 } Picture;
 
 Picture blank_picture(int width, int height);
+// With one sample in a pixel, no shadows and no tone mapping, so that simple formulas hold.
+limn_render_desc plain_look(limn_render_desc desc);
 // Sets the description's images to the picture's.
+limn_result render_as_described(Picture *picture, limn_scene *scene, limn_render_desc desc);
+// These two give it the plain look as well.
 limn_result render_into(Picture *picture, limn_scene *scene, limn_render_desc desc);
 Picture take_picture(limn_scene *scene, int width, int height, limn_render_desc desc);
 void free_picture(Picture *picture);

@@ -196,7 +196,7 @@ static Picture picture_at_scale(double scale, bool in_vertices, limn_vec3 offset
     Shape shapes[] = {make_ball(&random, 30, 0.01), make_floor(2, 8)};
     limn_transform scaling = limn_scaling((limn_vec3){scale, scale, scale});
     limn_scene *scene = new_scene(2, NULL);
-    limn_material_desc material = limn_default_material();
+    limn_material_desc material = phong_material();
     material.two_sided = false;
     for (int i = 0; i < COUNT(shapes); i++) {
         if (in_vertices) transform_positions(&shapes[i], scaling);

@@ -71,7 +71,7 @@ TEST(each_edit_shows_and_rebuilds_only_what_it_changed) {
     Editor editor = {scene, blank_picture(WIDTH, HEIGHT)};
     Pixel *pixels = random_pixels(&random, 400);
     Shape smooth = make_ball(&random, 12, 0), rough = make_ball(&random, 6, 0.3);
-    limn_material_desc paint = limn_default_material();
+    limn_material_desc paint = phong_material();
     limn_texture first_texture = paint.base_color_map.texture = add_texture(scene, pixels, 9, 9);
     limn_material first_material = add_material(scene, paint);
     paint.base_color_map.texture = add_texture(scene, pixels + 99, 12, 7);

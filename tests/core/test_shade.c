@@ -114,7 +114,7 @@ static void check_setting(Setting *setting, int width, int height) {
 
 // The variant's bits choose an orthographic camera, flat faces and a view from inside.
 static Setting ball_setting(Random *random, int variant) {
-    Setting setting = {.shape = make_ball(random, 4, 0), .material = limn_default_material()};
+    Setting setting = {.shape = make_ball(random, 4, 0), .material = phong_material()};
     bool inside = variant & 4;
     setting.transform = random_transform(random, 2, 0.1);
     setting.material.two_sided = inside;
@@ -167,7 +167,7 @@ TEST(culling_lights_by_tile_loses_none) {
         Setting setting = {
             make_floor(1, 10),
             limn_translation((limn_vec3){0}),
-            limn_default_material(),
+            phong_material(),
             lights,
             COUNT(lights),
             .camera = {
@@ -197,15 +197,22 @@ static void assert_shows(limn_scene *scene, limn_shader shader, limn_vec3 color)
 
 TEST(the_frame_overrides_the_instance_which_overrides_the_material) {
     double half = linear_from_code(127.5);
-    const limn_vec3 colors[] = {{0.4, 0.4, 0.4}, {0.4, 0.4, 0.4}, {0.8, 0.8, 0.8}, {half, half, 0}};
+    const limn_vec3 lit = {0.4, 0.4, 0.4};
+    const limn_vec3 colors[] = {[LIMN_SHADER_DEFAULT] = lit,
+                                [LIMN_SHADER_PBR] = lit,
+                                [LIMN_SHADER_PHONG] = lit,
+                                [LIMN_SHADER_TEXTURE] = {0.8, 0.8, 0.8},
+                                [LIMN_SHADER_NORMAL] = {half, half, 0}};
+    const int count = COUNT(colors);
     Shape backdrop = make_backdrop(1, 1);
     limn_scene *scene = new_scene(1, NULL);
     assert_ok(limn_set_environment(scene, &(limn_environment){.type = LIMN_ENVIRONMENT_UNIFORM,
                                                               .radiance = {0.5f, 0.5f, 0.5f}}));
     limn_mesh mesh = add_mesh(scene, describe_shape(&backdrop));
-    for (int choice = 0; choice < 4 * 4 * 4; choice++) {
-        limn_shader of_frame = choice % 4, of_instance = choice / 4 % 4, of_material = choice / 16;
-        limn_material_desc material = unlit_material((limn_color){0.8f, 0.8f, 0.8f});
+    for (int choice = 0; choice < count * count * count; choice++) {
+        limn_shader of_frame = choice % count, of_instance = choice / count % count,
+                    of_material = choice / count / count;
+        limn_material_desc material = limn_diffuse_material((limn_color){0.8f, 0.8f, 0.8f});
         material.shader = of_material;
         limn_instance instance =
             add_instance(scene, (limn_instance_desc){.mesh = mesh,
@@ -224,7 +231,7 @@ TEST(the_frame_overrides_the_instance_which_overrides_the_material) {
 TEST(studio_lights_give_way_to_the_scenes_own) {
     Shape backdrop = make_backdrop(1, 1);
     limn_scene *scene = new_scene(1, NULL);
-    show_mesh(scene, describe_shape(&backdrop), (limn_material){0});
+    show_mesh(scene, describe_shape(&backdrop), add_material(scene, phong_material()));
     limn_camera_desc camera = pixel_camera(1, 1);
     Picture studio = take_picture(scene, 1, 1, (limn_render_desc){.camera = &camera});
     limn_vec3 ambient = times(light_vector(limn_default_material().base_color), 0.15);
