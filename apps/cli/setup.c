@@ -3,6 +3,8 @@
 #include "restyle.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -25,6 +27,14 @@ static void pass_on_warning(void *report, const char *message) {
     report_warning(report, "%s", message);
 }
 
+// The denoiser has threads of its own, and reads their number from the environment.
+static Status prepare_denoiser(limn_context *context) {
+    char count[16];
+    snprintf(count, sizeof count, "%d", limn_thread_count(context));
+    setenv("OIDN_NUM_THREADS", count, false);
+    return check(context, limn_check_denoiser(context));
+}
+
 Status open_setup(Setup *setup, const Options *options) {
     *setup = (Setup){
         .options = options,
@@ -45,8 +55,7 @@ Status open_setup(Setup *setup, const Options *options) {
     if (options->idle_option)
         report_warning(&setup->report, "--%s does nothing with --mode %s", options->idle_option,
                        choice_name(&mode_value, options->mode));
-    if (options->denoise && options->mode == MODE_PATH)
-        TRY(check(context, limn_check_denoiser(context)));
+    if (options->denoise && options->mode == MODE_PATH) TRY(prepare_denoiser(context));
     if (options->cameras)
         TRY(check(context, limn_load_cameras(context, options->cameras, &setup->camera_list,
                                              &setup->camera_count)));

@@ -1,21 +1,52 @@
 // Turns a row of the film into the caller's pixels.
 #pragma once
 
-// Linear, with straight alpha.
-LM_WIDE void develop_pixel(const PathFrame *frame, float exposure, size_t pixel, float rgba[4]) {
+// A pixel in two parts, of which only the first may be tone-mapped.
+typedef struct PixelParts {
+    float light[3], light_share; // its colour where it is, and how much of the pixel that is
+    float rest[3];               // already weighed by its share
+    float alpha;
+} PixelParts;
+
+LM_WIDE FilmMeans cleaned_means(const PathFrame *frame, size_t pixel) {
+    FilmMeans means = lm_film_means(frame->film, pixel);
+    for (size_t c = 0; frame->denoised_light && c < 3; c++)
+        means.light[c] = frame->denoised_light[3 * pixel + c];
+    if (frame->denoised_shade)
+        means.shade = LM_CLAMP((double)frame->denoised_shade[3 * pixel + 1], 0, means.empty);
+    return means;
+}
+
+// The ground's shadow is a black layer over the background.
+LM_WIDE PixelParts split_pixel(const PathFrame *frame, float exposure, size_t pixel) {
     const limn_render_desc *desc = &frame->desc;
-    const FilmPixel *sum = &frame->film->pixels[pixel];
     const float background[3] = {desc->background.r, desc->background.g, desc->background.b};
-    double empty = desc->show_environment ? 0 : sum->background / frame->film->samples;
-    double behind = empty * desc->background_alpha, alpha = 1 - empty + behind;
+    FilmMeans means = cleaned_means(frame, pixel);
+    double share = desc->show_environment ? means.lit + means.empty : means.lit,
+           clear = desc->show_environment ? 0 : means.empty - means.shade,
+           behind = clear * desc->background_alpha;
+    PixelParts parts = {.light_share = (float)share, .alpha = (float)(1 - clear + behind)};
     for (size_t c = 0; c < 3; c++) {
-        double radiance = empty == 1        ? 0
-                          : frame->denoised ? frame->denoised[3 * pixel + c]
-                                            : sum->radiance[c] / frame->film->samples;
-        rgba[c] = alpha > 0 ? (float)((exposure * radiance + behind * background[c]) / alpha)
-                            : background[c];
+        parts.light[c] = share > 0 ? (float)(exposure * means.light[c] / share) : 0;
+        parts.rest[c] =
+            (float)(exposure * means.colors[c] + means.normals[c] + behind * background[c]);
     }
-    rgba[3] = (float)alpha;
+    return parts;
+}
+
+// Gives linear colours with straight alpha.
+LM_WIDE v3 compose_pixels(const limn_render_desc *desc, const PixelParts parts[LANES], vf *alpha) {
+    const float *records[LANES];
+    vf light[4], rest[4];
+    locate_records(parts, sizeof *parts, vi_lane_numbers(), records);
+    vf_gather_quads(records, 0, light);
+    vf_gather_quads(records, 4, rest);
+    v3 color = v3_from_quad(light);
+    if (is_tone_mapped(desc)) color = tonemap_neutral(color, vf_splat(1));
+    color = v3_add_scaled(v3_from_quad(rest), color, light[3]);
+    *alpha = rest[3];
+    return v3_select(vf_is_positive(*alpha), v3_scale(color, vf_inverse(*alpha)),
+                     v3_from_color(desc->background));
 }
 
 static void run_develop_job(void *shared, size_t y, int worker) {
@@ -26,16 +57,19 @@ static void run_develop_job(void *shared, size_t y, int worker) {
     float exposure = exp2f(frame->desc.exposure);
     for (size_t x = 0; x < width; x += LANES) {
         size_t count = LM_MIN(width - x, (size_t)LANES);
-        float pixels[LANES][4] = {{0}};
+        PixelParts parts[LANES] = {0};
         for (size_t i = 0; i < count; i++)
-            develop_pixel(frame, exposure, y * width + x + i, pixels[i]);
-        if (image->format != LIMN_FORMAT_RGBA32F) {
-            const float *records[LANES];
-            vf channels[4];
-            locate_records(pixels, sizeof *pixels, vi_lane_numbers(), records);
-            vf_gather_quads(records, 0, channels);
-            vi_store(pixels, encode_pixels8(image->format, v3_from_quad(channels),
-                                            vf_round(vf_scale(channels[3], 255))));
+            parts[i] = split_pixel(frame, exposure, y * width + x + i);
+        vf alpha;
+        v3 color = compose_pixels(&frame->desc, parts, &alpha);
+        float pixels[LANES][4];
+        if (image->format == LIMN_FORMAT_RGBA32F) {
+            for (size_t i = 0; i < count; i++) {
+                write_vector_lane(&color, i, pixels[i]);
+                pixels[i][3] = parts[i].alpha;
+            }
+        } else {
+            vi_store(pixels, encode_pixels8(image->format, color, vf_round(vf_scale(alpha, 255))));
         }
         memcpy((char *)image_row(image, (int)y) + x * pixel_size, pixels, count * pixel_size);
     }

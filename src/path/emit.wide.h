@@ -274,3 +274,11 @@ LM_WIDE vf weight_against(vf own, vf other) {
     return vf_select(vf_is_positive(own), vf_inverse(vf_fma(ratio, ratio, vf_splat(1))),
                      vf_splat(1));
 }
+
+// The sky along directions that were drawn with density `pdf`, weighed against sample_sky.
+LM_WIDE v3 weighed_sky(const PathFrame *frame, const v3 *direction, const vf *pdf) {
+    if (!frame->sky_distribution) return v3_from_color(frame->environment.uniform);
+    SkyPoint point = sky_point(&frame->environment, *direction);
+    return v3_scale(sky_radiance(&frame->environment, &point),
+                    weight_against(*pdf, sky_pdf(frame, &point)));
+}

@@ -2,6 +2,9 @@
 #include "path/path.h"
 
 #include "base/system.h"
+#include "path/denoising.h"
+#include "scene/bounds.h"
+#include "scene/meshlets.h"
 
 enum { PASS_SAMPLES = 64, JOBS_PER_THREAD = 8 };
 
@@ -14,6 +17,7 @@ typedef struct PathCache {
     float *sky_distribution;
     uint64_t lights_revision; // one more than the scene's, and 0 for never
     uint64_t sky_revision;
+    bool has_warned_of_marks;
 } PathCache;
 
 static void destroy_path_cache(limn_context *context, SceneCache *cache) {
@@ -21,6 +25,17 @@ static void destroy_path_cache(limn_context *context, SceneCache *cache) {
     lm_free_lights(context, &own->lights);
     lm_free(context, own->sky_distribution);
     lm_free(context, own);
+}
+
+static void warn_of_marks(const limn_scene *scene, PathCache *cache) {
+    for (size_t i = 0; !cache->has_warned_of_marks && i < scene->pools[KIND_INSTANCE].slot_count;
+         i++) {
+        const Instance *instance = visible_instance(scene, i);
+        if (!instance || primitive_corners(&scene_mesh(scene, instance->desc.mesh)->desc) == 3)
+            continue;
+        lm_warn(scene->context, "the path tracer does not draw lines and points");
+        cache->has_warned_of_marks = true;
+    }
 }
 
 static bool update_lights(limn_scene *scene, PathFrame *frame) {
@@ -31,6 +46,7 @@ static bool update_lights(limn_scene *scene, PathFrame *frame) {
     PathCache *cache = (PathCache *)scene->caches[CACHE_PATHS];
     if (!cache || !lm_prepare_environment(scene, &frame->environment)) return false;
     if (cache->lights_revision != scene->revision + 1) {
+        warn_of_marks(scene, cache);
         lm_free_lights(context, &cache->lights);
         if (!lm_gather_lights(scene, frame->world, &cache->lights)) return false;
         cache->lights_revision = scene->revision + 1;
@@ -71,8 +87,18 @@ static bool prepare_path_workers(limn_context *context, const RayKernels *rays, 
         if (!worker->followers ||
             !start_tracer(arena, frame->world, frame->materials, UINT32_MAX, &worker->tracer))
             return false;
+        worker->tracer.albedo = frame->albedo;
     }
     return frame->workers != NULL;
+}
+
+static limn_result place_ground(limn_scene *scene, PathFrame *frame, limn_frame_stats *stats) {
+    LM_TRY(lm_update_meshlets(scene, &stats->meshes_built));
+    Vec3 up = lm_scene_axes(scene).up;
+    double lowest = -lm_scene_reach(scene, vec3_scale(up, -1));
+    frame->has_ground = isfinite(lowest);
+    frame->ground_height = (float)(lowest - vec3_dot(frame->world->origin, up));
+    return LIMN_OK;
 }
 
 static limn_result prepare_path_frame(limn_scene *scene, const RayKernels *rays,
@@ -92,11 +118,19 @@ static limn_result prepare_path_frame(limn_scene *scene, const RayKernels *rays,
     LM_TRY(lm_prepare_world_materials(scene, world, frame->desc.filter, USE_PATHS, materials,
                                       &stats->textures_built));
     frame->materials = materials;
-    if (!update_albedo(scene, kernels, frame) || !prepare_path_workers(context, rays, frame) ||
-        !lm_fit_film(frame->film, frame->view.width, frame->view.height,
-                     frame->desc.path.denoise != NULL))
-        return fail_out_of_memory(context);
     stats->stage_ms[LIMN_STAGE_TEXTURES] += lap_milliseconds(&since);
+    if (!update_albedo(scene, kernels, frame)) return fail_out_of_memory(context);
+    stats->stage_ms[LIMN_STAGE_LIGHTING] += lap_milliseconds(&since);
+    if (frame->desc.ground) LM_TRY(place_ground(scene, frame, stats));
+    stats->stage_ms[LIMN_STAGE_MESHLETS] += lap_milliseconds(&since);
+
+    FilmLayers layers = {.unlit = has_unlit_surfaces(frame),
+                         .ground = frame->has_ground,
+                         .guides = frame->desc.path.denoise != NULL};
+    if (!prepare_path_workers(context, rays, frame) ||
+        !lm_fit_film(frame->film, frame->view.width, frame->view.height, layers))
+        return fail_out_of_memory(context);
+    stats->stage_ms[LIMN_STAGE_SETUP] += lap_milliseconds(&since);
     return LIMN_OK;
 }
 
@@ -133,30 +167,12 @@ static void run_passes(limn_context *context, const PathKernels *kernels, PathFr
     }
 }
 
-static limn_result denoise_film(limn_context *context, PathFrame *frame) {
-    const limn_film *film = frame->film;
-    size_t count = 3 * (size_t)film->width * (size_t)film->height;
-    float *color = lm_arena_push(&context->frame_arena, count, 3 * sizeof(float)),
-          *albedo = color + count, *normals = albedo + count;
-    if (!color) return fail_out_of_memory(context);
-    for (size_t i = 0; i < count; i++) {
-        color[i] = (float)(film->pixels[i / 3].radiance[i % 3] / film->samples);
-        albedo[i] = fminf(film->guides[i / 3].albedo[i % 3] / (float)film->guide_samples, 1);
-        normals[i] = film->guides[i / 3].normal[i % 3] / (float)film->guide_samples;
-    }
-    const char *problem = frame->desc.path.denoise(frame->desc.path.user, film->width, film->height,
-                                                   color, albedo, normals);
-    frame->denoised = color;
-    return problem ? lm_fail(context, LIMN_ERROR_UNSUPPORTED, "cannot denoise: %s", problem)
-                   : LIMN_OK;
-}
-
 static limn_result expose_and_develop(limn_context *context, const PathKernels *kernels,
                                       PathFrame *frame, limn_frame_stats *stats) {
     double since = lm_milliseconds();
     run_passes(context, kernels, frame);
     stats->stage_ms[LIMN_STAGE_PATHS] += lap_milliseconds(&since);
-    if (frame->desc.path.denoise) LM_TRY(denoise_film(context, frame));
+    if (frame->desc.path.denoise) LM_TRY(lm_denoise_film(context, frame));
     stats->stage_ms[LIMN_STAGE_DENOISE] += lap_milliseconds(&since);
     lm_parallel_for(context, (size_t)frame->view.height, kernels->develop, frame);
 

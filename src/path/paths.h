@@ -4,7 +4,6 @@
 #include "path/film.h"
 #include "path/lights.h"
 #include "ray/rays.h"
-#include "shade/albedo.h"
 
 enum {
     JOB_BLOCKS = 512, // 4x4 blocks of one sample each, at most
@@ -36,13 +35,28 @@ typedef struct Shadows {
     size_t count;
 } Shadows;
 
-// Each path takes one sample of each of these at every surface.
-typedef enum LightClass { LIGHTS_LOCAL, LIGHTS_SKY, LIGHTS_SUNS, LIGHT_CLASSES } LightClass;
+// Each path takes one sample of each of the first three at every surface. The ground has no next
+// bounce, and samples the dome of the sky in its place.
+typedef enum LightClass {
+    LIGHTS_LOCAL,
+    LIGHTS_SKY,
+    LIGHTS_SUNS,
+    LIGHTS_DOME,
+    LIGHT_CLASSES
+} LightClass;
+
+// What a camera ray met.
+typedef enum Sight { SIGHT_LIT, SIGHT_NOTHING, SIGHT_GROUND, SIGHT_UNLIT, SIGHT_NORMAL } Sight;
 
 typedef struct PathResult {
-    float radiance[3];
-    float background; // 1 if the camera ray met nothing
+    float radiance[3]; // on the ground, the irradiance that arrives
+    Sight sight;
 } PathResult;
+
+typedef struct PathGround {
+    float sky[3];  // the environment beyond it, if that is shown
+    float offered; // the irradiance with nothing in the way
+} PathGround;
 
 // What a denoiser is told of the first surface that is not a mirror or clear glass.
 typedef struct PathGuide {
@@ -61,6 +75,7 @@ typedef struct PathWorker {
     Hits hits;
     Shadows shadows[LIGHT_CLASSES];
     PathResult results[JOB_PATHS];
+    PathGround ground[JOB_PATHS];
     PathGuide guides[JOB_PATHS];
     Media media[JOB_PATHS], eye_media;
     bool knows_eye_media;
@@ -78,6 +93,8 @@ typedef struct PathFrame {
     Environment environment;
     const float *sky_distribution; // null if the environment is uniform
     bool has_maps;
+    bool has_ground;
+    float ground_height;
     int32_t forced_traits; // by the frame's shader
     limn_film *film;
     PathWorker *workers;
@@ -86,8 +103,19 @@ typedef struct PathFrame {
     int first_sample, sample_count;
     size_t blocks_per_job;
 
-    const float *denoised; // three floats a pixel, in place of the film's means
+    // Three floats a pixel, in place of the film's means; or null.
+    const float *denoised_light, *denoised_shade;
 } PathFrame;
+
+static inline bool has_unlit_surfaces(const PathFrame *frame) {
+    unsigned traits = frame->desc.shader ? (unsigned)frame->forced_traits : frame->world->traits;
+    return traits & (TRAIT_UNLIT | TRAIT_SHOWS_NORMAL);
+}
+
+// A 4x4 block's top left pixel.
+typedef struct BlockPlace {
+    int x, y;
+} BlockPlace;
 
 static inline size_t blocks_across(const PathFrame *frame) {
     return divide_up((size_t)frame->view.width, 4);

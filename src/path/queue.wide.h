@@ -44,6 +44,28 @@ LM_WIDE void append_rays(Rays *rays, size_t count, const RayBlock *block, unsign
     vi_compress(rays->flags + count, block->flags, lanes);
 }
 
+LM_WIDE RayBlock aim_shadow_rays(v3 origin, const LightSample *sample, LightClass kind) {
+    bool is_local = kind == LIGHTS_LOCAL;
+    return (RayBlock){.origin = origin,
+                      .direction = is_local ? v3_sub(sample->target, origin) : sample->direction,
+                      .max = vf_splat(is_local ? 1 : INFINITY)};
+}
+
+LM_WIDE void append_shadows(PathWorker *worker, LightClass kind, const LightSample *sample,
+                            const RayBlock *ray, v3 light, const int32_t *paths, unsigned lanes) {
+    Shadows *shadows = &worker->shadows[kind];
+    size_t count = shadows->count;
+    if (kind == LIGHTS_LOCAL) {
+        vi_compress(shadows->ends.object + count, sample->object, lanes);
+        vi_compress(shadows->ends.triangle + count, sample->triangle, lanes);
+        vi_compress(shadows->ends.surface + count, sample->surface, lanes);
+    }
+    append_rays(&shadows->rays, count, ray, lanes);
+    append_vectors(shadows->light, count, light, lanes);
+    vi_compress(shadows->path + count, vi_load(paths), lanes);
+    shadows->count += (size_t)__builtin_popcount(lanes);
+}
+
 // One block of what a Wave holds.
 typedef struct WaveBlock {
     RayBlock ray;

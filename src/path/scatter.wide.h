@@ -121,27 +121,13 @@ static void queue_shadows(const Scattering *at, const LightSample *sample, Light
             ? vm_bits(vf_less(v3_dot(sample->direction, at->bsdf.frame.z), vf_splat(0)))
             : 0);
     lanes &= ~vm_bits(dives_in(at, sample->direction, transmits));
-    RayBlock ray = {.origin = departure_point(at->points, sample->direction, transmits),
-                    .direction = sample->direction,
-                    .max = vf_splat(INFINITY)};
-
-    Shadows *shadows = &at->worker->shadows[kind];
-    size_t count = shadows->count;
-    if (kind == LIGHTS_LOCAL) {
-        ray.direction = v3_sub(sample->target, ray.origin);
-        ray.max = vf_splat(1);
-        vi_compress(shadows->ends.object + count, sample->object, lanes);
-        vi_compress(shadows->ends.triangle + count, sample->triangle, lanes);
-        vi_compress(shadows->ends.surface + count, sample->surface, lanes);
-        if (at->worker->frame->world->traits & TRAIT_SOLID)
-            light = v3_mul(light, surviving_absorption(v3_select(transmits, at->absorption_beyond,
-                                                                 at->surroundings.absorption),
-                                                       v3_length(ray.direction)));
-    }
-    append_rays(&shadows->rays, count, &ray, lanes);
-    append_vectors(shadows->light, count, light, lanes);
-    vi_compress(shadows->path + count, vi_load(at->arrivals->paths), lanes);
-    shadows->count += (size_t)__builtin_popcount(lanes);
+    RayBlock ray =
+        aim_shadow_rays(departure_point(at->points, sample->direction, transmits), sample, kind);
+    if (kind == LIGHTS_LOCAL && at->worker->frame->world->traits & TRAIT_SOLID)
+        light = v3_mul(light, surviving_absorption(v3_select(transmits, at->absorption_beyond,
+                                                             at->surroundings.absorption),
+                                                   v3_length(ray.direction)));
+    append_shadows(at->worker, kind, sample, &ray, light, at->arrivals->paths, lanes);
 }
 
 LM_WIDE void sample_lights(const Scattering *at) {
@@ -269,18 +255,22 @@ LM_WIDE void meet_surface(Scattering *at, const BlockMaterial *block, Interfaces
 LM_WIDE void show_unlit(Scattering *at, const MaterialPoints *points) {
     const v3 *plain_normal = at->plain_normal;
     const PathFrame *frame = at->worker->frame;
-    if ((frame->desc.shader && !frame->forced_traits) ||
-        !((frame->world->traits | (unsigned)frame->forced_traits) &
-          (TRAIT_UNLIT | TRAIT_SHOWS_NORMAL)))
-        return;
+    if (!has_unlit_surfaces(frame)) return;
     vi traits = frame->forced_traits ? vi_splat(frame->forced_traits)
                                      : gather_words(at->worker->hits.surface, at->rays);
     v3 color = v3_select(vi_has_bits(traits, TRAIT_SHOWS_NORMAL), normal_as_color(*plain_normal),
                          points->base_color);
     unsigned unlit = at->lanes & vm_bits(vi_has_bits(traits, TRAIT_UNLIT | TRAIT_SHOWS_NORMAL));
     add_radiance(at->worker, at->arrivals->paths, unlit, v3_mul(color, at->arrivals->throughput));
+    unsigned direct =
+        unlit & vm_bits(vi_has_bits(gather_words(at->wave->rays.flags, at->rays), RAY_FROM_CAMERA));
+    LM_EACH_BIT(lane, direct) {
+        at->worker->results[at->arrivals->paths[lane]].sight =
+            vi_lane(&traits, lane) & TRAIT_UNLIT ? SIGHT_UNLIT : SIGHT_NORMAL;
+    }
     if (frame->film->guides)
-        note_guides(at->worker, at->arrivals->paths, unlit, ALL_LANES, &color, plain_normal);
+        note_guides(at->worker, at->arrivals->paths, unlit & ~direct, ALL_LANES, &color,
+                    plain_normal);
     at->lanes &= ~unlit;
 }
 

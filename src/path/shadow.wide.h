@@ -11,7 +11,6 @@ static void light_shares(const Tracer *tracer, const Rays *rays, const Hits *hit
         for (int i = 0; i < batch->count; i++) shares[i] = v3_zero();
     if (!(material->features & FEATURE_SHEET)) return;
 
-    const PathWorker *worker = (const PathWorker *)tracer; // which begins with its tracer
     AttributeNeeds needs = material_needs(material, tracer->world->has_colors);
     MaterialPoints points[SHADE_BATCH];
     fetch_thin_hits(tracer->world, rays, hits, needs, batch);
@@ -19,8 +18,7 @@ static void light_shares(const Tracer *tracer, const Rays *rays, const Hits *hit
     for (int i = 0; i < batch->count; i++) {
         Bsdf bsdf;
         v3 backwards = v3_neg(v3_normalize(gather_vectors(rays->direction, batch->rays[i])));
-        make_bsdf(worker->frame->albedo, material, &points[i], &backwards, (vf[]){vf_splat(1)},
-                  &bsdf);
+        make_bsdf(tracer->albedo, material, &points[i], &backwards, (vf[]){vf_splat(1)}, &bsdf);
         shares[i] =
             v3_add_scaled(shares[i], bsdf.sheet,
                           vf_select(is_rough(bsdf.alpha), vf_splat(0), vf_complement(shares[i].x)));

@@ -2,12 +2,11 @@
 // thread's cache. Laine, Karras and Aila, "Megakernels considered harmful", 2013.
 #pragma once
 
+#include "path/ground.wide.h"
+#include "path/record.wide.h"
+
 // Of a pixel. Jittering filters as well, so a full pixel would blur twice.
 static const float camera_footprint = 0.5f;
-
-typedef struct BlockPlace {
-    int x, y;
-} BlockPlace;
 
 LM_WIDE BlockPlace block_place(const PathFrame *frame, size_t block) {
     return (BlockPlace){4 * (int)(block % blocks_across(frame)),
@@ -59,19 +58,19 @@ static void escape_paths(PathWorker *worker, const Wave *wave, size_t first, uns
     const int32_t *paths = wave->path + first;
     unsigned from_camera =
         lanes & vm_bits(vi_has_bits(vi_load(wave->rays.flags + first), RAY_FROM_CAMERA));
-    LM_EACH_BIT(lane, from_camera) worker->results[paths[lane]].background = 1;
+    LM_EACH_BIT(lane, from_camera) worker->results[paths[lane]].sight = SIGHT_NOTHING;
+    unsigned on_ground = frame->has_ground ? meet_ground(worker, wave, first, from_camera) : 0;
     if (!frame->desc.show_environment) lanes &= ~from_camera;
     if (!lanes) return;
 
-    v3 radiance = v3_from_color(frame->environment.uniform),
-       throughput = load_vectors(wave->throughput, first);
-    if (frame->sky_distribution) {
-        SkyPoint point = sky_point(&frame->environment, load_vectors(wave->rays.direction, first));
-        radiance = v3_scale(sky_radiance(&frame->environment, &point),
-                            weight_against(vf_load(wave->pdf + first), sky_pdf(frame, &point)));
+    v3 direction = load_vectors(wave->rays.direction, first);
+    vf pdf = vf_load(wave->pdf + first);
+    v3 radiance =
+        v3_mul(weighed_sky(frame, &direction, &pdf), load_vectors(wave->throughput, first));
+    add_radiance(worker, paths, lanes & ~on_ground, radiance);
+    LM_EACH_BIT(lane, lanes & on_ground) {
+        write_vector_lane(&radiance, lane, worker->ground[paths[lane]].sky);
     }
-    radiance = v3_mul(radiance, throughput);
-    add_radiance(worker, paths, lanes, radiance);
     if (frame->film->guides)
         note_guides(
             worker, paths, lanes, ALL_LANES,
@@ -100,31 +99,6 @@ static void advance_wave(PathWorker *worker, const Wave *wave, Wave *next) {
         scatter_batch(worker, wave, &room->batch, next);
     }
     for (LightClass kind = 0; kind < LIGHT_CLASSES; kind++) trace_shadows(worker, kind);
-}
-
-// A sample that is not finite, which takes absurd input, counts as black.
-static void add_to_film(const PathWorker *worker, BlockPlace place, size_t first_path) {
-    const PathFrame *frame = worker->frame;
-    limn_film *film = frame->film;
-    for (int lane = 0; lane < LANES; lane++) {
-        int x = place.x + lane % 4, y = place.y + lane / 4;
-        if (x >= film->width || y >= film->height) continue;
-        size_t pixel = (size_t)y * (size_t)film->width + (size_t)x;
-        FilmPixel sum = film->pixels[pixel];
-        for (size_t path = first_path + (size_t)lane,
-                    end = path + (size_t)frame->sample_count * LANES;
-             path < end; path += LANES) {
-            const PathResult *result = &worker->results[path];
-            if (isfinite(result->radiance[0] + result->radiance[1] + result->radiance[2]))
-                for (int c = 0; c < 3; c++) sum.radiance[c] += result->radiance[c];
-            sum.background += result->background;
-            for (int c = 0; film->guides && c < 3; c++) {
-                film->guides[pixel].albedo[c] += worker->guides[path].albedo[c];
-                film->guides[pixel].normal[c] += worker->guides[path].normal[c];
-            }
-        }
-        film->pixels[pixel] = sum;
-    }
 }
 
 static void run_path_job(void *shared, size_t index, int worker_index) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ray/world.h"
+#include "shade/albedo.h"
 
 enum {
     RAY_BATCH = 1024,
@@ -48,6 +49,7 @@ typedef struct Tracer {
     Aims aims;
     const World *world;
     const ShadeMaterial *materials;
+    const AlbedoTables *albedo; // only paths need them
     uint32_t layers;
     uint32_t *stacks; // for each ray in flight, its references and then their distances
     size_t stack_size;
@@ -59,6 +61,7 @@ static inline bool start_tracer(Arena *arena, const World *world, const ShadeMat
                                 uint32_t layers, Tracer *tracer) {
     tracer->world = world;
     tracer->materials = materials;
+    tracer->albedo = NULL;
     tracer->layers = layers;
     tracer->ray_count = 0;
     tracer->stack_size =

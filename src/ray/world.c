@@ -36,6 +36,13 @@ static bool grow_zeroed(limn_context *context, void *array_address, size_t *coun
     return true;
 }
 
+// Null also for lines and points, which rays cannot meet.
+static const Instance *traced_instance(const limn_scene *scene, size_t slot) {
+    const Instance *instance = visible_instance(scene, slot);
+    return instance && scene_mesh(scene, instance->desc.mesh)->desc.triangle_count ? instance
+                                                                                   : NULL;
+}
+
 // Roughly where a scene lies, from a few vertices of each instance.
 typedef struct Whereabouts {
     Vec3 center;
@@ -45,7 +52,7 @@ typedef struct Whereabouts {
 static Whereabouts locate_scene(const limn_scene *scene) {
     Vec3 low = {DBL_MAX, DBL_MAX, DBL_MAX}, high = vec3_scale(low, -1);
     for (size_t i = 0; i < scene->pools[KIND_INSTANCE].slot_count; i++) {
-        const Instance *instance = visible_instance(scene, i);
+        const Instance *instance = traced_instance(scene, i);
         const Mesh *mesh = instance ? scene_mesh(scene, instance->desc.mesh) : NULL;
         size_t vertex_count = mesh ? mesh->desc.vertex_count : 0;
         for (size_t v = 0; v < vertex_count; v += vertex_count / 4 + 1) {
@@ -139,7 +146,7 @@ static void choose_instanced_meshes(const WorldUpdate *update) {
 
 // No ray can be taken into the space of an instance that is scaled flat.
 static bool belongs_in_flat_tree(const WorldUpdate *update, size_t slot) {
-    const Instance *instance = visible_instance(update->scene, slot);
+    const Instance *instance = traced_instance(update->scene, slot);
     const RayObject *object = &update->world->objects[slot];
     return instance && (object->is_flattened || !(object->is_sphere || object->is_restless ||
                                                   mesh_tree_of(update, instance)->is_instanced));
@@ -261,7 +268,7 @@ static bool update_object_tree(const WorldUpdate *update) {
     size_t deepest = 0;
     for (uint32_t slot = 0; slot < world->object_count; slot++) {
         RayObject *object = &world->objects[slot];
-        const Instance *instance = visible_instance(update->scene, slot);
+        const Instance *instance = traced_instance(update->scene, slot);
         bool is_object = instance && !object->in_flat_tree && !object->is_flattened;
         if (is_object && !object->is_sphere) {
             MeshTree *entry = mesh_tree_of(update, instance);
@@ -299,7 +306,7 @@ static bool list_surfaces(const WorldUpdate *update) {
     world->surface_count = world->traits = 0;
     world->has_colors = false;
     for (size_t slot = 0; slot < world->object_count; slot++) {
-        const Instance *instance = visible_instance(update->scene, slot);
+        const Instance *instance = traced_instance(update->scene, slot);
         if (!instance) continue;
         RayObject *object = &world->objects[slot];
         size_t count = face_material_count(object->mesh);

@@ -8,6 +8,6 @@ function(limn_add_tracing_test name)
 endfunction()
 
 limn_add_tracing_test(ray ray_reference.c ray_precision.c)
-limn_add_tracing_test(path)
+limn_add_tracing_test(path path_picture.c path_ground.c)
 limn_add_tracing_test(transport path_materials.c path_lights.c)
 limn_add_tracing_test(bsdf samplers.c)

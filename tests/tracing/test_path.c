@@ -367,5 +367,5 @@ int main(void) {
         cmocka_unit_test(empty_and_broken_scenes_show_the_sky),
         cmocka_unit_test(each_allocation_may_be_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL) + run_picture_tests() + run_ground_tests();
 }

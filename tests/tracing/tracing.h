@@ -8,6 +8,8 @@ int run_reference_tests(void);
 int run_precision_tests(void);
 int run_material_tests(void);
 int run_light_tests(void);
+int run_picture_tests(void);
+int run_ground_tests(void);
 
 // ---- Props -------------------------------------------------------------------------------------
 
