@@ -9,6 +9,7 @@ set(compare ${LIMN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/compare.py)
 add_custom_target(bench
   COMMAND ${compare} pictures --limn $<TARGET_FILE:limn_cli>
   COMMAND ${compare} speed --limn $<TARGET_FILE:limn_cli>
+  COMMAND ${compare} files --limn $<TARGET_FILE:limn_cli>
   COMMAND ${compare} rays --limn $<TARGET_FILE:limn_cli>
   COMMAND ${compare} paths --limn $<TARGET_FILE:limn_cli>
   USES_TERMINAL VERBATIM)

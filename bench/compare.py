@@ -9,6 +9,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from files import ERRANDS, compare_files
 from paths import TRIALS, compare_paths
 from pictures import compare_pictures
 from rays import SCENES, compare_rays
@@ -24,6 +25,7 @@ def parse_arguments() -> argparse.Namespace:
     for name, known, summary in (
         ("pictures", list(PICTURES), "depth and colour against llvmpipe; fails if they disagree"),
         ("speed", list(CONTESTS), "frame times against llvmpipe"),
+        ("files", list(ERRANDS), "from a file to its picture, against llvmpipe and f3d"),
         ("rays", list(SCENES), "ray queries against Embree; fails if the hits disagree"),
         ("paths", list(TRIALS), "path tracing against Embree and Cycles; fails if they disagree"),
     ):
@@ -54,6 +56,8 @@ def main() -> None:
     agree = True
     if arguments.command == "speed":
         compare_speed(limn, arguments.names, arguments.pairs)
+    elif arguments.command == "files":
+        compare_files(limn, arguments.names, arguments.pairs)
     elif arguments.command == "rays":
         agree = compare_rays(limn, arguments.names, arguments.pairs)
     elif arguments.command == "paths":

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from peers.noise import read_pfm
-from workloads import Argument, Workload, print_header, print_row, run_limn, run_llvmpipe
+from workloads import PEER_LOOK, Argument, Workload, print_header, print_row, run_limn, run_llvmpipe
 
 DEPTH_TOLERANCE = 0.001
 LEAST_DEPTH_SHARE = 0.995
@@ -51,7 +51,7 @@ def draw_both(limn: Path, workload: Workload, folder: Path) -> tuple[Picture, Pi
     """limn's picture and llvmpipe's, of a workload with one camera."""
     color, depth = folder / "color.png", folder / "depth.pfm"
     options: list[Argument] = ["--shader", "texture", "-o", color, "--depth", depth]
-    run_limn(limn, "render", workload, *options, "--background", "#000000")
+    run_limn(limn, "render", workload, *options, *PEER_LOOK)
     ours = read_picture(color, depth)
     run_llvmpipe(workload, *options, "--warmup", "0")
     return ours, read_picture(color, depth)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workloads import (
+    PEER_LOOK,
     Result,
     Workload,
     heads,
@@ -23,6 +24,9 @@ from workloads import (
     verdict,
 )
 
+PHONG = ("--shader", "phong", *PEER_LOOK)
+PBR = ("--shader", "pbr", "--shadows", "map")
+
 
 @dataclass(frozen=True)
 class Contest:
@@ -30,6 +34,8 @@ class Contest:
     target: float  # how many times as fast limn should be
     options: tuple[str, ...] = ()
     rival_options: tuple[str, ...] = ()  # if there are any, the rival is limn itself with them
+    look: tuple[str, ...] = PHONG  # of every run of limn
+    is_price: bool = False  # the target is how many times as slow limn may be
 
 
 CONTESTS = {
@@ -39,6 +45,8 @@ CONTESTS = {
     "heads": Contest(heads, 10),
     "sponza-avx2": Contest(sponza, 3.5, ("--simd", "avx2")),
     "sponza-threads": Contest(sponza, 1.8, ("--threads", "2"), ("--threads", "1")),
+    "pbr": Contest(sponza, 3, ("--aa", "1"), look=PBR),
+    "aa": Contest(sponza, 1.6, ("--aa", "4"), ("--aa", "1"), look=PBR, is_price=True),
 }
 
 
@@ -55,8 +63,7 @@ class Pair:
 
 def run_pair(limn: Path, contest: Contest, workload: Workload) -> Pair:
     def bench(options: tuple[str, ...]) -> Result:
-        look = ("--shader", "phong", "--background", "#000000")
-        return run_limn(limn, "bench", workload, *look, *options)
+        return run_limn(limn, "bench", workload, *contest.look, *options)
 
     if contest.rival_options:
         name = " ".join(("limn", *contest.rival_options))
@@ -83,6 +90,12 @@ def compare_speed(limn: Path, names: list[str], pair_count: int) -> None:
         pairs = [run_pair(limn, contest, workload) for _ in range(pair_count)]
         pairs.sort(key=lambda pair: pair.ratio)
         median = pairs[(pair_count - 1) // 2]
+        ratios = [1 / pair.ratio if contest.is_price else pair.ratio for pair in pairs]
+        ratio = ratios[pairs.index(median)]
+        if contest.is_price:
+            target = verdict(f"at most {contest.target:g}x as slow", ratio <= contest.target)
+        else:
+            target = verdict(f"{contest.target:g}x", ratio >= contest.target)
         print_row(
             name,
             median.ours["simd"],
@@ -90,9 +103,9 @@ def compare_speed(limn: Path, names: list[str], pair_count: int) -> None:
             f"{median.ours['mean_ms']:.2f}",
             median.rival_name,
             f"{median.rival['mean_ms']:.2f}",
-            f"{median.ratio:.2f}x",
-            ratio_range([pair.ratio for pair in pairs]),
-            verdict(f"{contest.target:g}x", median.ratio >= contest.target),
+            f"{ratio:.2f}x",
+            ratio_range(ratios),
+            target,
             max(pair.ours["allocations"] for pair in pairs),
         )
         machine |= {median.ours["cpu"], median.rival.get("peer", median.ours["cpu"])}

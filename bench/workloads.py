@@ -16,10 +16,8 @@ Argument = str | Path
 Result = dict[str, Any]
 
 # What llvmpipe's program has built in, spelled out for limn.
-PEER_LOOK = (
-    *("--sun", "0.3,0.8,0.5", "--filter", "trilinear"),
-    *("--aa", "1", "--shadows", "off", "--tonemap", "none"),
-)
+PEER_SETTING = ("--sun", "0.3,0.8,0.5", "--filter", "trilinear", "--background", "#000000")
+PEER_LOOK = ("--aa", "1", "--shadows", "off", "--tonemap", "none")
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ def run_json(*command: Argument) -> Result:
 
 
 def run_limn(limn: Path, command: str, workload: Workload, *options: Argument) -> Result:
-    arguments = [*workload.arguments(), *PEER_LOOK, *options, "--json", "--quiet"]
+    arguments = [*workload.arguments(), *PEER_SETTING, *options, "--json", "--quiet"]
     return run_json(limn, command, *arguments)
 
 
