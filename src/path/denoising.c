@@ -21,13 +21,13 @@ static void describe_light(const limn_film *film, const DenoiserImages *images) 
     }
 }
 
-// As if the shadow were light on a white floor.
-static void describe_shade(const limn_film *film, const float up[3], const DenoiserImages *images) {
+// The shadow and the model together. A gap where the model stands would blur into a bright rim.
+static void describe_cover(const limn_film *film, const float up[3], const DenoiserImages *images) {
     for (size_t i = 0; i < floats_in_picture(film); i += 3) {
         FilmMeans means = lm_film_means(film, i / 3);
         for (size_t c = 0; c < 3; c++) {
-            images->color[i + c] = (float)means.shade;
-            images->albedo[i + c] = (float)means.empty;
+            images->color[i + c] = (float)(1 - means.empty + means.shade);
+            images->albedo[i + c] = (float)(1 - means.empty / 2);
             images->normals[i + c] = (float)means.empty * up[c];
         }
     }
@@ -56,7 +56,7 @@ limn_result lm_denoise_film(limn_context *context, PathFrame *frame) {
     LM_TRY(run_denoiser(context, frame, &images));
     if (!has_shade) return LIMN_OK;
 
-    frame->denoised_shade = images.color = room + 3 * count;
-    describe_shade(film, frame->environment.up, &images);
+    frame->denoised_cover = images.color = room + 3 * count;
+    describe_cover(film, frame->environment.up, &images);
     return run_denoiser(context, frame, &images);
 }

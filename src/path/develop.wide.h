@@ -12,8 +12,10 @@ LM_WIDE FilmMeans cleaned_means(const PathFrame *frame, size_t pixel) {
     FilmMeans means = lm_film_means(frame->film, pixel);
     for (size_t c = 0; frame->denoised_light && c < 3; c++)
         means.light[c] = frame->denoised_light[3 * pixel + c];
-    if (frame->denoised_shade)
-        means.shade = LM_CLAMP((double)frame->denoised_shade[3 * pixel + 1], 0, means.empty);
+    if (frame->denoised_cover) {
+        double shade = frame->denoised_cover[3 * pixel + 1] - (1 - means.empty);
+        means.shade = LM_CLAMP(shade, 0, means.empty);
+    }
     return means;
 }
 

@@ -104,7 +104,8 @@ typedef struct PathFrame {
     size_t blocks_per_job;
 
     // Three floats a pixel, in place of the film's means; or null.
-    const float *denoised_light, *denoised_shade;
+    const float *denoised_light;
+    const float *denoised_cover; // the share of a pixel that surfaces and the ground's shadow take
 } PathFrame;
 
 static inline bool has_unlit_surfaces(const PathFrame *frame) {

@@ -89,6 +89,25 @@ static void reads_an_environment(void **state) {
     expect_failure(1, "no cube face", PATHS "--env . -o b.png");
 }
 
+static const float *traced_pixel(const char *more) {
+    char arguments[256];
+    snprintf(arguments, sizeof arguments, PATHS "square.obj -o a.png %s", more);
+    run_limn(arguments);
+    return pixel_at(read_picture("a.png"), 4, 4);
+}
+
+static void maps_tones_and_adds_a_ground(void **state) {
+    (void)state;
+#define SKY "--eye 0,0,3 --target 0,0,4 --env .5 "
+    assert_near(*traced_pixel(SKY "--tonemap none"), 187.5, 0.7);
+    assert_near(*traced_pixel(SKY), 180.6, 0.7); // less the 0.04 that a dielectric reflects
+
+#define BEHIND "--eye 0,3,-1 --target 0,-1,-1 --fov 5 --env none --background transparent "
+    assert_near(traced_pixel(BEHIND "--sun 0,1,1")[3], 0, 0);
+    assert_near(traced_pixel(BEHIND "--sun 0,1,1 --ground")[3], 255, 0);
+    assert_near(traced_pixel(BEHIND "--sun 0,1,-1 --ground")[3], 0, 0);
+}
+
 static void stops_at_its_time_limit(void **state) {
     (void)state;
     Run run = run_limn(PATHS "-o a.png --spp 1000000000 --time-limit 1e-9 --json");
@@ -154,6 +173,7 @@ int main(void) {
         FOLDER_TEST(changes_materials),
         FOLDER_TEST(leaves_a_scene_with_lamps_to_them),
         FOLDER_TEST(reads_an_environment),
+        FOLDER_TEST(maps_tones_and_adds_a_ground),
         FOLDER_TEST(stops_at_its_time_limit),
         FOLDER_TEST(shows_progress_and_saves_when_interrupted),
         FOLDER_TEST(denoises),
