@@ -75,13 +75,22 @@ void *lm_arena_push(Arena *arena, size_t count, size_t size) {
     return memory;
 }
 
-void lm_arena_reset(Arena *arena) {
-#ifdef LM_ADDRESS_SANITIZER
-    for (ArenaBlock *block = arena->first; block; block = block->next)
-        LM_POISON((char *)block + CACHE_LINE, block->used - CACHE_LINE);
-#endif
-    arena->current = NULL;
+ArenaMark lm_arena_mark(const Arena *arena) {
+    return (ArenaMark){arena->current, arena->current ? arena->current->used : 0};
 }
+
+void lm_arena_rewind(Arena *arena, ArenaMark mark) {
+#ifdef LM_ADDRESS_SANITIZER
+    for (ArenaBlock *block = mark.block ? mark.block : arena->first; block; block = block->next) {
+        size_t kept = block == mark.block ? mark.used : CACHE_LINE;
+        LM_POISON((char *)block + kept, block->used - kept);
+    }
+#endif
+    arena->current = mark.block;
+    if (mark.block) mark.block->used = mark.used;
+}
+
+void lm_arena_reset(Arena *arena) { lm_arena_rewind(arena, (ArenaMark){0}); }
 
 void *lm_arena_take(Arena *arena, ArenaCursor *cursor, size_t size) {
     size = round_up(size, CACHE_LINE);

@@ -26,6 +26,15 @@ void *lm_arena_push(Arena *arena, size_t count, size_t size);
 // Takes everything back, and keeps the pages for the next use.
 void lm_arena_reset(Arena *arena);
 
+// Rewinding to a mark takes back all that was pushed since it was made.
+typedef struct ArenaMark {
+    ArenaBlock *block;
+    size_t used;
+} ArenaMark;
+
+ArenaMark lm_arena_mark(const Arena *arena);
+void lm_arena_rewind(Arena *arena, ArenaMark mark);
+
 // One thread's share of an arena, from which small pieces come without a lock.
 typedef struct ArenaCursor {
     char *next;

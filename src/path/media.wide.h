@@ -96,11 +96,6 @@ static void find_surroundings(const PathWorker *worker, const int32_t *paths,
     *found = (Surroundings){v3_load(absorption), vf_load(iors)};
 }
 
-LM_WIDE v3 surviving_absorption(v3 absorption, vf distance) {
-    v3 octaves = v3_scale(absorption, vf_scale(distance, -1.44269504f));
-    return (v3){vf_exp2(octaves.x), vf_exp2(octaves.y), vf_exp2(octaves.z)};
-}
-
 // The solids that a line from the eye leaves without having entered them, the outermost first.
 static Media media_left_along(PathWorker *worker, Vec3 direction) {
 

@@ -71,13 +71,14 @@ size_t lm_sort_tile_entries(const Frame *frame, RasterWorker *worker, size_t til
         highest = LM_MAX(highest, depth_key(unsorted[i]));
     }
     uint32_t bucket_count = (uint32_t)LM_MIN(4 * count, (size_t)DEPTH_BUCKETS),
-             starts[2 * DEPTH_BUCKETS + 1];
+             starts[OPACITY_KINDS * DEPTH_BUCKETS + 1], kinds = 1;
+    for (size_t i = 0; i < count; i++) kinds = LM_MAX(kinds, unsorted[i]->opacity + 1u);
     uint64_t scale = ((uint64_t)bucket_count << 32) / ((uint64_t)highest - lowest + 1);
-    memset(starts, 0, (2 * bucket_count + 1) * sizeof *starts);
+    memset(starts, 0, (kinds * bucket_count + 1) * sizeof *starts);
 #define LM_BUCKET(entry)                                                                           \
-    (((depth_key(entry) - lowest) * scale >> 32) + ((entry)->masked ? bucket_count : 0))
+    (((depth_key(entry) - lowest) * scale >> 32) + (size_t)(entry)->opacity * bucket_count)
     for (size_t i = 0; i < count; i++) starts[LM_BUCKET(unsorted[i]) + 1]++;
-    for (uint32_t i = 1; i < 2 * bucket_count; i++) starts[i] += starts[i - 1];
+    for (uint32_t i = 1; i < kinds * bucket_count; i++) starts[i] += starts[i - 1];
     for (size_t i = 0; i < count; i++) sorted[starts[LM_BUCKET(unsorted[i])]++] = unsorted[i];
 #undef LM_BUCKET
     return count;

@@ -35,6 +35,6 @@ static inline void bin_entry(const Frame *frame, RasterWorker *worker, int colum
 // Returns false without memory.
 bool lm_order_tiles(Frame *frame);
 
-// Lists a tile's entries in the worker's `sorted_entries` and returns their number: the opaque ones
-// and then the masked ones, each roughly from front to back. The order affects only the speed.
+// Lists a tile's entries in the worker's `sorted_entries` and returns their number: by opacity, and
+// then roughly from front to back.
 size_t lm_sort_tile_entries(const Frame *frame, RasterWorker *worker, size_t tile);

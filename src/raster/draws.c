@@ -4,6 +4,9 @@
 
 enum { DRAWS_PER_JOB = 256 };
 
+// Thin glass up to this roughness blurs too little to show, and is blended in its exact order.
+static const float clear_roughness = 0.1f;
+
 static limn_result list_draws(const limn_scene *scene, Frame *frame) {
     size_t slot_count = scene->pools[KIND_INSTANCE].slot_count, draw_count = 0;
     uint64_t triangle_count = 0;
@@ -12,7 +15,7 @@ static limn_result list_draws(const limn_scene *scene, Frame *frame) {
         if (!instance) continue;
         const Mesh *mesh = scene_mesh(scene, instance->desc.mesh);
         draw_count += mesh->meshlets->part_count;
-        triangle_count += mesh->desc.triangle_count;
+        triangle_count += primitive_count(&mesh->desc);
     }
     if (triangle_count > LIMN_MAX_TRIANGLES)
         return lm_fail(scene->context, LIMN_ERROR_LIMIT,
@@ -66,9 +69,11 @@ static double part_reach(const Placement *placement, const MeshPart *part, Vec3 
 }
 
 // The picture's outermost samples are half a pixel inside these planes, which covers any rounding.
-static bool is_in_view(const View *view, const Placement *placement, const MeshPart *part) {
-    double half_width = 0.5 * view->width / view->focal,
-           half_height = 0.5 * view->height / view->focal;
+static bool is_in_view(const View *view, const Placement *placement, const Draw *draw) {
+    const MeshPart *part = draw->part;
+    double margin = draw->mesh->desc.triangle_count ? 0 : LIMN_MAX_MARK_SIZE;
+    double half_width = (0.5 * view->width + margin) / view->focal,
+           half_height = (0.5 * view->height + margin) / view->focal;
     for (int side = 0; side < 4; side++) {
         double sign = side % 2 ? -1 : 1, half = side < 2 ? half_width : half_height;
         Vec3 inwards = {side < 2 ? sign : 0, side < 2 ? 0 : sign, view->orthographic ? 0 : half};
@@ -142,22 +147,72 @@ static void place_draws(void *shared, size_t index, int worker) {
          i < LM_MIN((index + 1) * DRAWS_PER_JOB, frame->draw_count); i++) {
         Draw *draw = &frame->draws[i];
         Placement placement = place_in_view(&frame->view, &draw->instance->desc.transform);
-        draw->in_view = frame->desc.no_culling || is_in_view(&frame->view, &placement, draw->part);
+        draw->in_view = frame->desc.no_culling || is_in_view(&frame->view, &placement, draw);
         if (!draw->in_view) continue;
         draw->shader =
             choose_shader(frame->desc.shader, draw->instance,
                           material_in_slot(setup->scene, draw_material_slot(setup->scene, draw)));
+        const limn_mesh_desc *mesh = &draw->mesh->desc;
+        if (!mesh->triangle_count && !mesh->normals) draw->shader = LIMN_SHADER_TEXTURE;
         orient_draw(&frame->view, &placement, draw);
     }
 }
 
-// Gives each draw in view its material, prepared once for all who share it. Drops the other draws,
-// and those whose mask leaves nothing.
+static MaterialUse material_use(const Frame *frame, const Draw *draw) {
+    if (!frame->desc.color.pixels) return USE_QUERY_ALPHA;
+    switch (draw->shader) {
+    case LIMN_SHADER_PBR: return USE_PBR;
+    case LIMN_SHADER_PHONG: return USE_PHONG;
+    case LIMN_SHADER_TEXTURE: return USE_UNLIT;
+    default: return USE_ALPHA;
+    }
+}
+
+static float solid_thickness(const Draw *draw) {
+    const float *extent = draw->part->extent;
+    float thickness = draw->material->desc.thickness;
+    if (thickness == 0) thickness = 2 * LM_MIN(LM_MIN(extent[0], extent[1]), extent[2]);
+    double scale = 0;
+    for (size_t i = 0; i < 3; i++)
+        scale += vec3_length(transform_column(&draw->instance->desc.transform, i)) / 3;
+    return (float)(thickness * scale);
+}
+
+// Returns false if the draw has no part in the frame.
+static bool apply_material(const Frame *frame, Draw *draw) {
+    const ShadeMaterial *material = draw->material;
+    const limn_material_desc *desc = &material->desc;
+    const limn_mesh_desc *mesh = &draw->mesh->desc;
+    bool has_mask = desc->alpha_mode == LIMN_ALPHA_MASK,
+         alpha_varies = material->maps[MAP_ALPHA].chain || mesh->colors;
+    bool is_glass = frame->desc.color.pixels && draw->shader == LIMN_SHADER_PBR &&
+                    material->features & FEATURE_SHEET;
+    draw->shows_backdrop =
+        is_glass && (desc->solid || (desc->roughness > clear_roughness && desc->ior > 1));
+    draw->thickness = is_glass && desc->solid ? solid_thickness(draw) : 0;
+    bool blends = (desc->alpha_mode == LIMN_ALPHA_BLEND && (alpha_varies || desc->alpha < 1)) ||
+                  (is_glass && !draw->shows_backdrop);
+    draw->opacity = blends                     ? OPACITY_BLENDED
+                    : has_mask && alpha_varies ? OPACITY_MASKED
+                                               : OPACITY_SOLID;
+    draw->two_sided = desc->two_sided || frame->purpose == FOR_SHADOWS || !mesh->triangle_count;
+    float size = mesh->point_count      ? (desc->point_size > 0 ? desc->point_size : 2)
+                 : desc->line_width > 0 ? desc->line_width
+                                        : 1;
+    draw->mark_radius = mesh->triangle_count ? 0 : size * SUBPIXELS / 2;
+    draw->mirrored &= mesh->triangle_count > 0;
+
+    if (has_mask && desc->alpha < desc->alpha_cutoff) return false;
+    if (frame->purpose == FOR_SHADOWS) return mesh->triangle_count && desc->transmission < 0.5f;
+    if (frame->purpose == FOR_BACKDROP) return !draw->shows_backdrop;
+    return mesh->triangle_count || frame->desc.mode == LIMN_MODE_RASTER;
+}
+
+// Gives each draw in view its material, prepared once for all who share it, and drops the others.
 static bool attach_materials(limn_scene *scene, Frame *frame) {
     Arena *arena = &scene->context->frame_arena;
     size_t slot_count = scene->pools[KIND_MATERIAL].slot_count + 1, kept = 0;
-    ShadeMaterial *(*prepared)[2] =
-        lm_arena_push(arena, slot_count, sizeof *prepared); // without and with colour
+    ShadeMaterial *(*prepared)[USE_PBR + 1] = lm_arena_push(arena, slot_count, sizeof *prepared);
     if (!prepared) return false;
     memset(prepared, 0, slot_count * sizeof *prepared);
 
@@ -165,22 +220,16 @@ static bool attach_materials(limn_scene *scene, Frame *frame) {
         Draw *draw = &frame->draws[i];
         if (!draw->in_view) continue;
         uint32_t slot = draw_material_slot(scene, draw);
-        bool wants_color = frame->desc.color.pixels && draw->shader != LIMN_SHADER_NORMAL;
-        ShadeMaterial **shade = &prepared[slot][wants_color];
+        MaterialUse use = material_use(frame, draw);
+        ShadeMaterial **shade = &prepared[slot][use];
         if (!*shade) {
             *shade = lm_arena_push(arena, 1, sizeof **shade);
-            if (!*shade ||
-                !lm_prepare_material(scene, material_in_slot(scene, slot), frame->desc.filter,
-                                     wants_color ? USE_PHONG : USE_RASTER_ALPHA, *shade))
+            if (!*shade || !lm_prepare_material(scene, material_in_slot(scene, slot),
+                                                frame->desc.filter, use, *shade))
                 return false;
         }
-        const limn_material_desc *desc = &(*shade)->desc;
-        bool has_mask = desc->alpha_mode == LIMN_ALPHA_MASK;
-        if (has_mask && desc->alpha < desc->alpha_cutoff) continue;
         draw->material = *shade;
-        draw->two_sided = desc->two_sided;
-        draw->masked = has_mask && ((*shade)->maps[MAP_ALPHA].chain || draw->mesh->desc.colors);
-        frame->draws[kept++] = *draw;
+        if (apply_material(frame, draw)) frame->draws[kept++] = *draw;
     }
     frame->draw_count = kept;
     return true;

@@ -1,7 +1,8 @@
 // What the stages of a raster frame hand to one another. All of it lives in the frame arena.
 #pragma once
 
-#include "shade/environment.h"
+#include "shade/albedo.h"
+#include "shade/ambient.h"
 #include "shade/lighting.h"
 #include "shade/material.h"
 
@@ -17,6 +18,10 @@ enum {
     BLOCK_PIXELS = 16
 };
 
+// The rotated grid of 4x anti-aliasing, in eighths of a pixel from its centre.
+enum { MAX_SAMPLES = 4, SAMPLE_REACH = 3 * SUBPIXELS / 8 };
+static const int sample_eighths[MAX_SAMPLES][2] = {{-1, -3}, {3, -1}, {-3, 1}, {1, 3}};
+
 // Binning numbers the columns and rows of tiles with bytes.
 enum { MAX_TILES_ACROSS = 256 };
 _Static_assert(MAX_TILES_ACROSS *TILE_BLOCKS_ACROSS * 4 >= LIMN_MAX_IMAGE_SIZE, "too few tiles");
@@ -24,6 +29,9 @@ _Static_assert(MAX_TILES_ACROSS *TILE_BLOCKS_ACROSS * 4 >= LIMN_MAX_IMAGE_SIZE, 
 // Triangles are numbered through the frame in the order of submission. A pixel's id is that number,
 // with the sign bit set for a front face. At equal depth the lower id wins.
 enum { ID_FRONT_FACE = INT32_MIN, ID_NOTHING = INT32_MAX };
+
+// In the order in which a tile draws them.
+typedef enum Opacity { OPACITY_SOLID, OPACITY_MASKED, OPACITY_BLENDED, OPACITY_KINDS } Opacity;
 
 // One part of one instance.
 typedef struct Draw {
@@ -38,7 +46,11 @@ typedef struct Draw {
     Matrix normals_to_shader; // view space, or world space for the normal shader
     float eye[4];             // in the mesh's space; an orthographic camera's is a direction
     float snapping_angle;     // there, that snapping can take from a triangle's width; or a length
-    bool in_view, mirrored, flattened, two_sided, masked;
+    float mark_radius;        // half the size of its lines or points in subpixels; 0 for triangles
+    float thickness;          // of a solid, in view space
+    Opacity opacity;
+    bool in_view, mirrored, flattened, two_sided;
+    bool shows_backdrop; // it is glass that bends or blurs what lies behind it
 } Draw;
 
 // A meshlet's vertices on the screen. Nearness is the reciprocal of depth under perspective and
@@ -71,7 +83,7 @@ typedef struct BinEntry {
     uint32_t draw;
     float nearest;
     uint16_t columns, rows; // the tile's blocks that it may touch, as bits
-    bool masked;
+    uint8_t opacity;
 } BinEntry;
 
 enum { BIN_CHUNK_ENTRIES = 11 }; // which fill seven cache lines
@@ -87,25 +99,16 @@ typedef struct Bin {
     uint32_t count, load;
 } Bin;
 
-// The pixels that a thread is working on, block by block.
-typedef struct Tile {
-    _Alignas(CACHE_LINE) float nearness[TILE_BLOCKS][BLOCK_PIXELS];
-    int32_t ids[TILE_BLOCKS][BLOCK_PIXELS];
-    float color[TILE_BLOCKS][3][BLOCK_PIXELS]; // linear; undefined where nothing is seen
-    // No pixel of a block lies farther than this. The spare rows let 4x4 windows overhang.
-    float farthest[TILE_BLOCKS_ACROSS + 4][TILE_BLOCKS_ACROSS];
-    unsigned stale_rows;     // of blocks, whose `farthest` could be nearer
-    unsigned stale_work;     // blocks drawn since they were fresh
-    int x, y, width, height; // in pixels, within the picture
-} Tile;
-
 typedef struct RasterWorker {
     _Alignas(CACHE_LINE) ArenaCursor cursor;
     Bin *bins; // one for each tile
     bool has_binned, out_of_memory;
-    Tile *tile;
+    struct Tile *tile;
     const BinEntry **sorted_entries;
     ShadeLight *tile_lights;
+    struct BlendLayer *spare_layers;
+    struct SheetRequest *requests;
+    bool lacks_shadows; // the tile at hand has made a request, and will be drawn again
     uint64_t meshlets, triangles, covered_pixels;
     double stage_ms[LIMN_STAGE_COUNT];
 } RasterWorker;
@@ -115,13 +118,29 @@ typedef struct GeometryJob {
     uint32_t draw, first_meshlet, meshlet_count;
 } GeometryJob;
 
+typedef enum Purpose {
+    FOR_PICTURE,
+    FOR_BACKDROP, // what glass shows
+    FOR_DEPTH,
+    FOR_SHADOWS,
+} Purpose;
+
+// One pass of the rasterizer over the scene.
 typedef struct Frame {
     limn_context *context;
+    Purpose purpose;
     limn_render_desc desc;
     View view;
-    Lighting lighting;
-    Environment environment; // if it is shown
+    int samples, sample_reach;
     bool timed;
+
+    // For colour
+    Lighting lighting;
+    Environment environment;
+    RadianceMap backdrop;
+    ShadeLight overhead; // stands for the ambient light on the ground
+    float ground_height; // of the eye above it
+    bool is_tone_mapped, has_shadows;
 
     float near_plane, far_plane;
     float far_nearness;
@@ -134,7 +153,9 @@ typedef struct Frame {
     size_t geometry_job_count;
 
     int tile_shift, tiles_across, tiles_down;
-    uint32_t *tile_order;
+    uint32_t *tile_order; // of those that are left
+    size_t tiles_left;
+    bool *unfinished; // for each tile
     RasterWorker *workers;
     int worker_count;
 } Frame;

@@ -12,7 +12,7 @@ enum {
 typedef struct ScreenBounds {
     PixelSpans across, down;
     vf nearest;
-    unsigned in_view, small;
+    unsigned in_view, unclipped, small;
 } ScreenBounds;
 
 // How far a box reaches from its centre along a row of a matrix.
@@ -54,7 +54,8 @@ LM_WIDE ScreenBounds bound_meshlets(const Frame *frame, const Draw *draw,
         vf_add(box_radius(v3_splat(depth_row), extent), vf_splat(1e-6f * fabsf(depth_row[3])));
     vf front = vf_sub(center.z, depth_radius), back = vf_add(center.z, depth_radius);
     unsigned unclipped = vm_bits(vf_at_most(vf_splat(frame->near_plane), front));
-    ScreenBounds screen = {.nearest = nearness_at(frame, front), .small = unclipped};
+    ScreenBounds screen = {
+        .nearest = nearness_at(frame, front), .unclipped = unclipped, .small = unclipped};
     screen.in_view =
         vm_bits(vm_and(vf_at_most(vf_splat(frame->near_plane), back),
                        vf_at_most(vf_scale(front, 0.999f), vf_splat(frame->far_plane))));
@@ -65,12 +66,14 @@ LM_WIDE ScreenBounds bound_meshlets(const Frame *frame, const Draw *draw,
         vf middle, half, coordinate = axis ? center.y : center.x;
         project_boxes(frame, draw, axis, coordinate, center.z, extent, screen.nearest, &middle,
                       &half);
-        half = vf_mul_add(half, vf_splat(1.00001f), vf_splat(4)); // for rounding and snapping
+        // For rounding and snapping, and for the corners of marks.
+        half = vf_mul_add(half, vf_splat(1.00001f), vf_splat(4 + 1.5f * draw->mark_radius));
         vf low = vf_clamp(vf_sub(middle, half), vf_splat(-GUARD_BAND), vf_splat(GUARD_BAND));
         vf high = vf_max(vf_min(vf_add(middle, half), vf_splat(GUARD_BAND)), vf_splat(-GUARD_BAND));
         vi snapped_low = vi_offset(vf_round(low), axis ? frame->center_y : frame->center_x);
         vi snapped_high = vi_offset(vf_round(high), axis ? frame->center_y : frame->center_x);
-        PixelSpans span = covered_span((vi[]){snapped_low, snapped_high, snapped_high}, 0, size);
+        PixelSpans span =
+            covered_span(frame, (vi[]){snapped_low, snapped_high, snapped_high}, 0, size);
         *(axis ? &screen.down : &screen.across) = span;
         screen.small &= vm_bits(vf_less(half, vf_splat(0.5f * SMALL_MESHLET_PIXELS * SUBPIXELS)));
 
@@ -78,8 +81,9 @@ LM_WIDE ScreenBounds bound_meshlets(const Frame *frame, const Draw *draw,
         screen.in_view &= vm_bits(vi_less(span.first, span.end)) | ~bounded;
         if (screen.in_view & ~bounded)
             screen.in_view &=
-                bounded | ~vm_bits(beside_frustum(draw, axis, coordinate, center.z, extent,
-                                                  0.5f * SUBPIXELS * (float)size));
+                bounded |
+                ~vm_bits(beside_frustum(draw, axis, coordinate, center.z, extent,
+                                        0.5f * SUBPIXELS * (float)size + 1.5f * draw->mark_radius));
     }
     return screen;
 }
@@ -129,8 +133,8 @@ LM_WIDE void find_tile_ranges(const Frame *frame, const Draw *draw, const Projec
             x[k] = vi_lookup64(meshlet->x, corner);
             y[k] = vi_lookup64(meshlet->y, corner);
         }
-        PixelSpans spans[2] = {covered_span(x, 0, frame->view.width),
-                               covered_span(y, 0, frame->view.height)};
+        PixelSpans spans[2] = {covered_span(frame, x, 0, frame->view.width),
+                               covered_span(frame, y, 0, frame->view.height)};
         vm alive =
             vm_and(holds_pixels(spans[0], spans[1]), vm_from_bits(~triangle_lanes(skipped, i)));
         if (!draw->two_sided) alive = vm_and(alive, may_face_viewer(draw, x, y));
@@ -180,7 +184,7 @@ static bool bin_large_meshlet(const Frame *frame, RasterWorker *worker, const Dr
     BinEntry entry = {.large = meshlet,
                       .draw = (uint32_t)(draw - frame->draws),
                       .nearest = nearest_vertex(meshlet),
-                      .masked = draw->masked};
+                      .opacity = (uint8_t)draw->opacity};
     int first_column = ranges.bounds.left >> frame->tile_shift,
         last_column = ranges.bounds.right >> frame->tile_shift;
     TriangleBits in_column[MAX_TILES_ACROSS];
@@ -252,9 +256,7 @@ static void project_large_meshlet(const Frame *frame, RasterWorker *worker, cons
     for (int i = 0; i < MESHLET_VERTICES; i += LANES) {
         v3 clip = meshlet_to_clip(draw, meshlet, i);
         vi outside = outside_planes(frame, clip);
-        vf_store(vertices.x + i, clip.x);
-        vf_store(vertices.y + i, clip.y);
-        vf_store(vertices.depth + i, clip.z);
+        store_clip_vertices(&vertices, i, clip);
         vi_store_bytes(vertices.outside + i, outside);
         vm inside = vi_equal(outside, vi_splat(0));
         all_inside &= vm_bits(inside);
@@ -280,7 +282,7 @@ LM_WIDE void bin_small_meshlets(const Frame *frame, RasterWorker *worker, const 
         BinEntry entry = {.small = &meshlets[lane],
                           .draw = (uint32_t)(draw - frame->draws),
                           .nearest = nearest[lane],
-                          .masked = draw->masked};
+                          .opacity = (uint8_t)draw->opacity};
         PixelRect bounds = {left[lane], top[lane], right[lane], bottom[lane]};
         for (int row = bounds.top >> frame->tile_shift; row <= bounds.bottom >> frame->tile_shift;
              row++)
@@ -288,6 +290,21 @@ LM_WIDE void bin_small_meshlets(const Frame *frame, RasterWorker *worker, const 
                  column <= bounds.right >> frame->tile_shift; column++)
                 bin_entry(frame, worker, column, row, bounds, &entry, 2 * ENTRY_LOAD);
     }
+}
+
+// Lines and points become triangles only in the tiles, which keeps a cloud of millions out of
+// memory.
+LM_WIDE void bin_marks(const Frame *frame, RasterWorker *worker, const Draw *draw,
+                       const Meshlet *meshlets, ScreenBounds screen, unsigned lanes) {
+    vm bounded = vm_from_bits(screen.unclipped & screen.in_view);
+    screen.across =
+        (PixelSpans){vi_select(bounded, screen.across.first, vi_splat(0)),
+                     vi_select(bounded, screen.across.end, vi_splat(frame->view.width))};
+    screen.down = (PixelSpans){vi_select(bounded, screen.down.first, vi_splat(0)),
+                               vi_select(bounded, screen.down.end, vi_splat(frame->view.height))};
+    screen.nearest =
+        vf_select(bounded, mark_nearness(frame, draw, screen.nearest), vf_splat(FLT_MAX));
+    bin_small_meshlets(frame, worker, draw, meshlets, &screen, lanes);
 }
 
 static void run_geometry_job(void *shared, size_t index, int worker_index) {
@@ -312,6 +329,10 @@ static void run_geometry_job(void *shared, size_t index, int worker_index) {
             if (!draw->two_sided && !draw->flattened) visible &= ~facing_away(draw, bounds);
         }
         worker->meshlets += (unsigned)__builtin_popcount(visible);
+        if (draw->mark_radius > 0) {
+            bin_marks(frame, worker, draw, meshlets, screen, visible);
+            continue;
+        }
         bin_small_meshlets(frame, worker, draw, meshlets, &screen, visible & small);
         LM_EACH_BIT(lane, visible & ~small)
         project_large_meshlet(frame, worker, draw, &meshlets[lane], &spare);

@@ -6,48 +6,130 @@
 // and 1 in a plane over the screen; a weight is its plane divided by `total`.
 typedef struct ScreenTriangles {
     v3 second, third, total;
-    CornerValues depth; // unlike the tile's, not snapped
-    Triangles attributes;
+    CornerValues depth;   // unlike the tile's, not snapped
+    Triangles attributes; // with the normals and tangents in view space
+    v3 face_normal;
+    vf bulges[3]; // how far the smooth surface stands off each edge, over the weights of its ends
 } ScreenTriangles;
+
+typedef struct ShaderNeeds {
+    AttributeNeeds attributes;
+    bool position, shadows;
+} ShaderNeeds;
 
 LM_WIDE v3 to_pixel_steps(v3 plane) {
     return (v3){vf_scale(plane.x, SUBPIXELS), vf_scale(plane.y, SUBPIXELS), plane.z};
 }
 
+// A mark's attributes do not change across it, nor along a point or a line that is seen end on.
+LM_WIDE void set_up_mark_planes(v3 origin, v3 along, ScreenTriangles *screen) {
+    v3 line = v3_cross(origin, along);
+    vf size = vf_add(vf_abs(line.x), vf_abs(line.y));
+    vm has_length = vf_less(vf_splat(FLT_MIN), size);
+    v3 across = {vf_div(line.x, size), vf_div(line.y, size), vf_splat(0)};
+    screen->second = v3_keep(has_length, to_pixel_steps(v3_cross(across, origin)));
+    screen->third = v3_zero();
+    screen->total = v3_select(has_length, to_pixel_steps(v3_cross(along, across)),
+                              v3_splat((float[]){0, 0, 1}));
+}
+
+LM_WIDE void set_up_planes(const Frame *frame, const Draw *draw, CornerVectors clip,
+                           ScreenTriangles *screen) {
+    screen->depth = (CornerValues){clip.first.z, clip.to_second.z, clip.to_third.z};
+    if (frame->view.orthographic) {
+        clip.first.z = vf_splat(1);
+        clip.to_second.z = clip.to_third.z = vf_splat(0);
+    }
+    screen->second = to_pixel_steps(v3_cross(clip.to_third, clip.first));
+    screen->third = to_pixel_steps(v3_cross(clip.first, clip.to_second));
+    screen->total = to_pixel_steps(v3_cross(clip.to_second, clip.to_third));
+    if (draw->mark_radius > 0) set_up_mark_planes(clip.first, clip.to_second, screen);
+}
+
+LM_WIDE v3 clip_to_view(const Frame *frame, v3 clip) {
+    float scale = (float)(1 / (frame->view.focal * SUBPIXELS));
+    return (v3){vf_scale(clip.x, scale), vf_scale(clip.y, scale), clip.z};
+}
+
+LM_WIDE void set_up_tangents(const Frame *frame, const Draw *draw, const CornerVectors *corners,
+                             Triangles *triangles) {
+    CornerValues *t = triangles->tangent;
+    vf handedness;
+    CornerVectors tangent = {
+        .first =
+            tangent_from_uvs(corners, triangles->uv[tangent_uv_set(draw->material)], &handedness)};
+    if (draw->mesh->desc.tangents) {
+        CornerVectors own = {{t[0].first, t[1].first, t[2].first},
+                             {t[0].to_second, t[1].to_second, t[2].to_second},
+                             {t[0].to_third, t[1].to_third, t[2].to_third}};
+        vm is_given = vf_is_positive(v3_dot(own.first, own.first));
+        own = transform_corner_directions(&draw->to_clip, &own);
+        tangent =
+            (CornerVectors){v3_select(is_given, clip_to_view(frame, own.first), tangent.first),
+                            v3_keep(is_given, clip_to_view(frame, own.to_second)),
+                            v3_keep(is_given, clip_to_view(frame, own.to_third))};
+        handedness = vf_select(is_given, vf_copy_sign(vf_splat(1), t[3].first), handedness);
+    }
+    t[0] = (CornerValues){tangent.first.x, tangent.to_second.x, tangent.to_third.x};
+    t[1] = (CornerValues){tangent.first.y, tangent.to_second.y, tangent.to_third.y};
+    t[2] = (CornerValues){tangent.first.z, tangent.to_second.z, tangent.to_third.z};
+    t[3].first = draw->mirrored ? vf_neg(handedness) : handedness;
+}
+
+// The path tracer's lift (find_lift), measured along the normal, is a quadratic in the weights.
+LM_WIDE void set_up_bulges(const Draw *draw, const CornerVectors *corners, vf side,
+                           ScreenTriangles *screen) {
+    const CornerVectors *normal = &screen->attributes.normal;
+    v3 first = v3_normalize(normal->first),
+       second = v3_normalize(v3_add(normal->first, normal->to_second)),
+       third = v3_normalize(v3_add(normal->first, normal->to_third));
+    screen->face_normal = draw->mark_radius > 0 ? first
+                                                : v3_scale(v3_normalize(normal_by_winding(corners)),
+                                                           draw->mirrored ? vf_neg(side) : side);
+    screen->bulges[0] = vf_positive_part(
+        v3_dot(v3_sub(corners->to_third, corners->to_second), v3_sub(third, second)));
+    screen->bulges[1] = vf_positive_part(v3_dot(corners->to_second, v3_sub(second, first)));
+    screen->bulges[2] = vf_positive_part(v3_dot(corners->to_third, v3_sub(third, first)));
+}
+
 // `ids` are 16 of the draw's own.
 static void set_up_screen_triangles(const Frame *frame, const Draw *draw, const int32_t *ids,
-                                    AttributeNeeds needs, ScreenTriangles *screen) {
+                                    ShaderNeeds needs, ScreenTriangles *screen) {
     const PartTriangle *records = draw->mesh->meshlets->triangles + draw->part->first_triangle;
     TriangleRefs refs;
     for (int lane = 0; lane < LANES; lane++)
         refer_to_triangle(&refs, lane, draw->mesh,
                           records[(ids[lane] & ~ID_FRONT_FACE) - draw->first_number].vertices);
     Triangles *triangles = &screen->attributes;
-    fetch_triangles(&refs, needs, triangles);
+    AttributeNeeds stored = needs.attributes;
+    stored.tangent &= draw->mesh->desc.tangents != NULL;
+    fetch_triangles(&refs, stored, triangles);
 
     // Transforming the edges, not the other two corners, keeps tiny triangles accurate.
-    v3 origin = v3_transform_point(&draw->to_clip, triangles->position.first);
-    v3 to_second = v3_transform_direction(&draw->to_clip, triangles->position.to_second);
-    v3 to_third = v3_transform_direction(&draw->to_clip, triangles->position.to_third);
-    screen->depth = (CornerValues){origin.z, to_second.z, to_third.z};
-    if (frame->view.orthographic) {
-        origin.z = vf_splat(1);
-        to_second.z = to_third.z = vf_splat(0);
-    }
-    screen->second = to_pixel_steps(v3_cross(to_third, origin));
-    screen->third = to_pixel_steps(v3_cross(origin, to_second));
-    screen->total = to_pixel_steps(v3_cross(to_second, to_third));
+    CornerVectors clip = {v3_transform_point(&draw->to_clip, triangles->position.first),
+                          v3_transform_direction(&draw->to_clip, triangles->position.to_second),
+                          v3_transform_direction(&draw->to_clip, triangles->position.to_third)};
+    set_up_planes(frame, draw, clip, screen);
+    if (!needs.attributes.normal) return;
 
-    if (!needs.normal) return;
     CornerVectors normal =
         transform_corner_directions(&draw->normals_to_shader, &triangles->normal);
-    vf side = vf_select(vi_not_negative(vi_load(ids)), vf_splat(-1), vf_splat(1));
+    CornerVectors corners = {clip_to_view(frame, clip.first), clip_to_view(frame, clip.to_second),
+                             clip_to_view(frame, clip.to_third)};
+    vm is_back = vi_not_negative(vi_load(ids));
+    if (draw->mark_radius > 0 &&
+        draw->shader != LIMN_SHADER_NORMAL) // it is lit from the eye's side
+        is_back = vf_is_positive(frame->view.orthographic ? normal.first.z
+                                                          : v3_dot(normal.first, corners.first));
+    vf side = vf_select(is_back, vf_splat(-1), vf_splat(1));
     triangles->normal =
         (CornerVectors){v3_scale(normal.first, side), v3_scale(normal.to_second, side),
                         v3_scale(normal.to_third, side)};
+    if (needs.attributes.tangent) set_up_tangents(frame, draw, &corners, triangles);
+    if (needs.shadows) set_up_bulges(draw, &corners, side, screen);
 }
 
-// Pixel centres, measured from the picture's centre.
+// In pixels from the picture's centre.
 typedef struct PixelPoints {
     vf x, y;
 } PixelPoints;
@@ -82,4 +164,38 @@ LM_WIDE Barycentrics barycentrics_at(const ScreenTriangles *screen, vi slots, Pi
                           weight_change(third.x, c, total.x, inverse),
                           weight_change(second.y, b, total.y, inverse),
                           weight_change(third.y, c, total.y, inverse)};
+}
+
+LM_WIDE vf lift_at(const ScreenTriangles *screen, vi slots, const Barycentrics *at) {
+    vf first = vf_positive_part(vf_complement(vf_add(at->second, at->third)));
+    vf towards_first = vf_fma(vf_permute(screen->bulges[1], slots), at->second,
+                              vf_mul(vf_permute(screen->bulges[2], slots), at->third));
+    return vf_fma(towards_first, first,
+                  vf_mul(vf_permute(screen->bulges[0], slots), vf_mul(at->second, at->third)));
+}
+
+// `normal` is a unit vector on the side that is seen.
+LM_WIDE TangentFrames tangents_at(const Draw *draw, const ScreenTriangles *screen, vi slots,
+                                  const Barycentrics *at, v3 normal, vm front) {
+    const CornerValues *t = screen->attributes.tangent;
+    vf tangent[3];
+    LM_UNROLL
+    for (int c = 0; c < 3; c++)
+        tangent[c] = draw->mesh->desc.tangents ? value_at(pick_corner_values(&t[c], &slots), at)
+                                               : vf_permute(t[c].first, slots);
+    return tangent_frames((v3){tangent[0], tangent[1], tangent[2]}, vf_permute(t[3].first, slots),
+                          v3_select(front, normal, v3_neg(normal)), front);
+}
+
+// The ray through a pixel, in view space, is at depth 0 in `origin` and at depth 1 a `step`
+// further.
+typedef struct SightLines {
+    v3 origin, step;
+} SightLines;
+
+LM_WIDE SightLines sight_lines(const Frame *frame, PixelPoints at) {
+    vf x = vf_scale(at.x, (float)(1 / frame->view.focal)),
+       y = vf_scale(at.y, (float)(1 / frame->view.focal)), zero = vf_splat(0);
+    return frame->view.orthographic ? (SightLines){{x, y, zero}, {zero, zero, vf_splat(1)}}
+                                    : (SightLines){v3_zero(), {x, y, vf_splat(1)}};
 }

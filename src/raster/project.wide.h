@@ -7,12 +7,27 @@ LM_WIDE v3 meshlet_to_clip(const Draw *draw, const Meshlet *meshlet, int first) 
     return v3_transform_point(&draw->to_clip, position);
 }
 
+LM_WIDE void store_clip_vertices(ClipVertices *vertices, int first, v3 clip) {
+    vf_store(vertices->x + first, clip.x);
+    vf_store(vertices->y + first, clip.y);
+    vf_store(vertices->depth + first, clip.z);
+}
+
 LM_WIDE vf nearness_at(const Frame *frame, vf depth) {
     return frame->view.orthographic ? vf_neg(depth) : vf_div(vf_splat(1), depth);
 }
 
 // Nearness is its own inverse.
 LM_WIDE vf depth_at(const Frame *frame, vf nearness) { return nearness_at(frame, nearness); }
+
+// A line is drawn a little nearer than it is, so that it shows whole on the surface that it lies
+// on.
+LM_WIDE vf mark_nearness(const Frame *frame, const Draw *draw, vf nearness) {
+    float pull = draw->mesh->desc.line_count
+                     ? (float)((2 + 4 * draw->mark_radius / SUBPIXELS) / frame->view.focal)
+                     : 0;
+    return frame->view.orthographic ? vf_offset(nearness, pull) : vf_scale(nearness, 1 + pull);
+}
 
 typedef struct SnappedPoints {
     vi x, y;
@@ -41,10 +56,13 @@ typedef struct PixelSpans {
     vi first, end;
 } PixelSpans;
 
-// By the fill rule, a centre on a triangle's right or bottom extreme is never covered.
-LM_WIDE PixelSpans covered_span(const vi snapped[3], int first, int count) {
-    return (PixelSpans){vi_max(pixel_from(vi_min3(snapped)), vi_splat(first)),
-                        vi_min(pixel_from(vi_max3(snapped)), vi_splat(first + count))};
+// The pixels with a sample in reach. By the fill rule, one on a triangle's right or bottom extreme
+// is never covered.
+LM_WIDE PixelSpans covered_span(const Frame *frame, const vi snapped[3], int first, int count) {
+    return (PixelSpans){
+        vi_max(pixel_from(vi_offset(vi_min3(snapped), -frame->sample_reach)), vi_splat(first)),
+        vi_min(pixel_from(vi_offset(vi_max3(snapped), frame->sample_reach)),
+               vi_splat(first + count))};
 }
 
 LM_WIDE vm holds_pixels(PixelSpans across, PixelSpans down) {

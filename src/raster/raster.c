@@ -1,121 +1,175 @@
-// Runs a raster frame: draws, geometry jobs, tiles.
-#include "raster/raster.h"
-
+// Makes a picture from passes: its own, the shadow sheets that it lacks, a backdrop if it has
+// glass, and one for depth if its own samples cannot give that.
 #include "base/system.h"
-#include "raster/bins.h"
-#include "raster/draws.h"
+#include "raster/pass.h"
+#include "raster/shadows.h"
+#include "scene/bounds.h"
 
-enum {
-    // A small picture gets smaller tiles, so that threads have enough to share. The choice must not
-    // depend on the thread count, since depth is rounded from each tile's corner.
-    SMALL_PICTURE_PIXELS = 256 * 256,
-    GEOMETRY_JOBS_WANTED = 128,
-    GEOMETRY_JOB_GROUPS = 64, // at most
-};
+enum { BACKDROP_PIXELS = 1024 * 1024 }; // at most
 
-static void lay_out_frame(Frame *frame) {
-    const View *view = &frame->view;
-    frame->near_plane = (float)LM_CLAMP(view->near_plane, 1e-30, 1e30);
-    frame->far_plane = view->far_plane < FLT_MAX ? (float)view->far_plane : INFINITY;
-    frame->far_nearness = view->orthographic ? -frame->far_plane : 1 / frame->far_plane;
-    // Under perspective, nearness grows without bound away from the picture, and a piece that was
-    // clipped far out would lose its depth to rounding. The margin holds any small meshlet in view.
-    // A power of two makes the clip test exact.
-    int near_band =
-        SUBPIXELS << (32 - __builtin_clz((unsigned)LM_MAX(view->width, view->height) + 32));
-    frame->guard_band = (float)(view->orthographic ? GUARD_BAND : LM_MIN(near_band, GUARD_BAND));
-    frame->center_x = (view->width - 1) * (SUBPIXELS / 2);
-    frame->center_y = (view->height - 1) * (SUBPIXELS / 2);
-    bool is_small = view->width * view->height <= SMALL_PICTURE_PIXELS &&
-                    LM_MAX(view->width, view->height) <= MAX_TILES_ACROSS * 32;
-    frame->tile_shift = is_small ? 5 : 6;
-    frame->tiles_across = ((view->width - 1) >> frame->tile_shift) + 1;
-    frame->tiles_down = ((view->height - 1) >> frame->tile_shift) + 1;
-}
-
-static bool prepare_workers(Frame *frame) {
-    Arena *arena = &frame->context->frame_arena;
-    frame->worker_count = limn_thread_count(frame->context);
-    frame->workers = lm_arena_push(arena, (size_t)frame->worker_count, sizeof(RasterWorker));
-    for (int i = 0; frame->workers && i < frame->worker_count; i++) {
-        RasterWorker *worker = &frame->workers[i];
-        *worker = (RasterWorker){
-            .tile = lm_arena_push(arena, 1, sizeof(Tile)),
-            .bins = lm_arena_push(arena, frame_tile_count(frame), sizeof(Bin)),
-            .tile_lights = lm_arena_push(arena, frame->lighting.count, sizeof(ShadeLight)),
-        };
-        if (!worker->tile || !worker->bins || !worker->tile_lights) return false;
-    }
-    return frame->workers != NULL;
-}
-
-static bool plan_geometry_jobs(Frame *frame) {
-    size_t group_count = 0;
-    for (size_t i = 0; i < frame->draw_count; i++)
-        group_count += divide_up(frame->draws[i].part->meshlet_count, MESHLET_GROUP);
-    size_t groups_per_job =
-        LM_CLAMP(group_count / GEOMETRY_JOBS_WANTED, 1, (size_t)GEOMETRY_JOB_GROUPS);
-    frame->geometry_jobs =
-        lm_arena_push(&frame->context->frame_arena,
-                      frame->draw_count + group_count / groups_per_job, sizeof(GeometryJob));
-    if (!frame->geometry_jobs) return false;
-
-    uint32_t step = (uint32_t)groups_per_job * MESHLET_GROUP;
-    for (uint32_t draw = 0; draw < frame->draw_count; draw++)
-        for (uint32_t first = 0, count = frame->draws[draw].part->meshlet_count; first < count;
-             first += step)
-            frame->geometry_jobs[frame->geometry_job_count++] =
-                (GeometryJob){draw, first, LM_MIN(step, count - first)};
-    return true;
-}
-
-static bool any_worker_out_of_memory(const Frame *frame) {
-    for (int i = 0; i < frame->worker_count; i++)
-        if (frame->workers[i].out_of_memory) return true;
-    return false;
-}
-
-static void gather_stats(const Frame *frame, double tiles_ms, limn_frame_stats *stats) {
-    double work_ms[LIMN_STAGE_COUNT] = {0}, total_ms = 0;
-    for (int i = 0; i < frame->worker_count; i++) {
-        const RasterWorker *worker = &frame->workers[i];
+static void count_work(const Frame *frame, limn_frame_stats *stats) {
+    stats->draws = frame->draw_count;
+    for (const RasterWorker *worker = frame->workers; worker < frame->workers + frame->worker_count;
+         worker++) {
         stats->meshlets += worker->meshlets;
         stats->triangles += worker->triangles;
         stats->covered_pixels += worker->covered_pixels;
-        for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++) {
-            work_ms[stage] += worker->stage_ms[stage];
-            total_ms += worker->stage_ms[stage];
-        }
     }
-    for (int stage = 0; stage < LIMN_STAGE_COUNT && total_ms > 0; stage++)
-        stats->stage_ms[stage] += tiles_ms * work_ms[stage] / total_ms;
-    stats->draws = frame->draw_count;
+}
+
+static limn_result draw_depths(Rasterizer *rasterizer, Frame *frame) {
+    frame->samples = 1;
+    LM_TRY(lm_begin_pass(rasterizer, frame));
+    LM_TRY(lm_bin_pass(rasterizer, frame));
+    return lm_run_tiles(rasterizer, frame);
+}
+
+static limn_result draw_sheet(void *shared, const View *view, const limn_image *depths) {
+    Rasterizer *rasterizer = shared, inner = *rasterizer;
+    limn_frame_stats own = {0}, *stats = rasterizer->stats;
+    inner.stats = &own;
+    Arena *arena = &rasterizer->scene->context->frame_arena;
+    ArenaMark mark = lm_arena_mark(arena);
+    limn_result result =
+        draw_depths(&inner, &(Frame){.purpose = FOR_SHADOWS, .desc.depth = *depths, .view = *view});
+    lm_arena_rewind(arena, mark);
+
+    lm_charge_stage(rasterizer, LIMN_STAGE_SHADOWS);
+    stats->stage_ms[LIMN_STAGE_SHADOWS] -= own.stage_ms[LIMN_STAGE_TEXTURES];
+    stats->stage_ms[LIMN_STAGE_TEXTURES] += own.stage_ms[LIMN_STAGE_TEXTURES];
+    stats->textures_built += own.textures_built;
+    stats->shadow_maps_drawn++;
+    return result;
+}
+
+// What a frame's draws call for.
+typedef struct Demands {
+    size_t albedo_tables;
+    bool ambient, lights, backdrop, blending;
+} Demands;
+
+static Demands find_demands(const Frame *frame) {
+    Demands demands = {.ambient = frame->desc.ground, .lights = frame->desc.ground};
+    for (const Draw *draw = frame->draws; draw < frame->draws + frame->draw_count; draw++) {
+        bool is_pbr = draw->shader == LIMN_SHADER_PBR;
+        if (is_pbr)
+            demands.albedo_tables =
+                LM_MAX(demands.albedo_tables, albedo_tables_needed(draw->material->features));
+        demands.ambient |= is_pbr;
+        demands.lights |= is_pbr || draw->shader == LIMN_SHADER_PHONG;
+        demands.backdrop |= draw->shows_backdrop;
+        demands.blending |=
+            draw->opacity == OPACITY_BLENDED || draw->material->desc.alpha_mode == LIMN_ALPHA_BLEND;
+    }
+    return demands;
+}
+
+static bool prepare_light(Rasterizer *rasterizer, const Demands *demands, Frame *frame) {
+    limn_scene *scene = rasterizer->scene;
+    const RasterKernels *kernels = rasterizer->kernels;
+    if ((demands->ambient || frame->desc.show_environment) &&
+        !lm_prepare_environment(scene, &frame->environment))
+        return false;
+    const Ambient *ambient =
+        demands->ambient ? lm_update_ambient(scene, &frame->environment, kernels->reflections)
+                         : NULL;
+    if ((demands->ambient && !ambient) ||
+        !lm_prepare_lighting(scene, &frame->view, frame->desc.exposure, ambient, &frame->lighting))
+        return false;
+    if (ambient)
+        frame->lighting.albedo =
+            lm_albedo_tables(scene->context, demands->albedo_tables, kernels->albedo);
+    if (ambient && !frame->lighting.albedo) return false;
+    lm_charge_stage(rasterizer, LIMN_STAGE_LIGHTING);
+
+    if (frame->desc.ground) {
+        Vec3 up = lm_scene_axes(scene).up;
+        frame->ground_height =
+            (float)(vec3_dot(frame->view.eye, up) + lm_scene_reach(scene, vec3_scale(up, -1)));
+    }
+    bool has_room = !demands->lights || frame->desc.shadows == LIMN_SHADOWS_OFF ||
+                    lm_prepare_shadows(scene, frame);
+    lm_charge_stage(rasterizer, LIMN_STAGE_SHADOWS);
+    return has_room;
+}
+
+// The frame's draws have been found.
+static limn_result draw_colors(Rasterizer *rasterizer, const Demands *demands, Frame *frame) {
+    frame->is_tone_mapped = is_tone_mapped(&frame->desc);
+    if (!prepare_light(rasterizer, demands, frame)) return fail_out_of_memory(frame->context);
+    LM_TRY(lm_bin_pass(rasterizer, frame));
+    LM_TRY(lm_run_tiles(rasterizer, frame));
+    while (frame->tiles_left) {
+        LM_TRY(lm_draw_requested_sheets(rasterizer->scene, frame, draw_sheet, rasterizer));
+        LM_TRY(lm_run_tiles(rasterizer, frame));
+    }
+    return LIMN_OK;
+}
+
+// The same view without its glass, in front of the environment, as rays through glass would find
+// it.
+static limn_result draw_backdrop(Rasterizer *rasterizer, Frame *picture) {
+    limn_context *context = picture->context;
+    Frame frame = {.purpose = FOR_BACKDROP,
+                   .desc = picture->desc,
+                   .view = picture->view,
+                   .samples = picture->samples};
+    View *view = &frame.view;
+    double scale = fmin(sqrt((double)BACKDROP_PIXELS / view->width / view->height), 1);
+    view->width = LM_MAX((int)lround(view->width * scale), 2);
+    view->height = LM_MAX((int)lround(view->height * scale), 2);
+    view->focal *= scale;
+
+    RadianceMap *map = &picture->backdrop;
+    *map = (RadianceMap){.unit = 1};
+    for (int level = 0; LM_MAX(view->width, view->height) >> level >= 2; level++)
+        add_radiance_level(map, LM_MAX(view->width >> level, 2), LM_MAX(view->height >> level, 2));
+    map->texels = lm_arena_push(&context->frame_arena, map->texel_count, sizeof *map->texels);
+    ArenaMark mark = lm_arena_mark(&context->frame_arena);
+    BackdropJob job = {
+        map, 0, {.width = view->width, .height = view->height, .format = LIMN_FORMAT_RGBA32F}};
+    job.picture.stride = image_stride(&job.picture);
+    job.picture.pixels =
+        lm_arena_push(&context->frame_arena, (size_t)view->height, (size_t)job.picture.stride);
+    if (!map->texels || !job.picture.pixels) return fail_out_of_memory(context);
+
+    frame.desc.color = job.picture;
+    frame.desc.depth.pixels = NULL;
+    frame.desc.show_environment = true;
+    LM_TRY(lm_begin_pass(rasterizer, &frame));
+    Demands demands = find_demands(&frame);
+    demands.ambient = true; // so that the lights, and with them the shadow maps, are the picture's
+    LM_TRY(draw_colors(rasterizer, &demands, &frame));
+    for (; job.level < map->level_count; job.level++)
+        lm_parallel_for(context, radiance_jobs(map, job.level), rasterizer->kernels->backdrop,
+                        &job);
+    lm_arena_rewind(&context->frame_arena, mark);
+    lm_charge_stage(rasterizer, LIMN_STAGE_SHADE);
+    return LIMN_OK;
 }
 
 limn_result lm_rasterize(limn_scene *scene, const limn_render_desc *desc, const View *view,
                          const RasterKernels *kernels, bool timed, limn_frame_stats *stats) {
-    limn_context *context = scene->context;
-    double since = lm_milliseconds();
-    Frame frame = {.context = context, .desc = *desc, .view = *view, .timed = timed};
-    lay_out_frame(&frame);
-    LM_TRY(lm_collect_draws(scene, &frame));
-    if ((desc->show_environment && !lm_prepare_environment(scene, &frame.environment)) ||
-        !lm_prepare_lighting(scene, view, desc->exposure, &frame.lighting) ||
-        !prepare_workers(&frame) || !plan_geometry_jobs(&frame))
-        return fail_out_of_memory(context);
-    stats->stage_ms[LIMN_STAGE_SETUP] += lap_milliseconds(&since);
+    Rasterizer rasterizer = {scene, kernels, timed, stats, lm_milliseconds()};
+    Frame depth = {.purpose = FOR_DEPTH, .desc = *desc, .view = *view};
+    depth.desc.color.pixels = NULL;
+    if (!desc->color.pixels) {
+        LM_TRY(draw_depths(&rasterizer, &depth));
+        count_work(&depth, stats);
+        return LIMN_OK;
+    }
 
-    lm_parallel_for(context, frame.geometry_job_count, kernels->geometry, &frame);
-    stats->stage_ms[LIMN_STAGE_GEOMETRY] += lap_milliseconds(&since);
-
-    LM_TRY(lm_complete_materials(scene, &frame, &stats->textures_built));
-    stats->stage_ms[LIMN_STAGE_TEXTURES] += lap_milliseconds(&since);
-
-    if (any_worker_out_of_memory(&frame) || !lm_order_tiles(&frame))
-        return fail_out_of_memory(context);
-    stats->stage_ms[LIMN_STAGE_SETUP] += lap_milliseconds(&since);
-
-    lm_parallel_for(context, frame_tile_count(&frame), kernels->tile, &frame);
-    gather_stats(&frame, lap_milliseconds(&since), stats);
-    return LIMN_OK;
+    Frame picture = {.purpose = FOR_PICTURE,
+                     .desc = *desc,
+                     .view = *view,
+                     .samples = desc->antialiasing == 1 ? 1 : MAX_SAMPLES};
+    picture.desc.ground &= desc->shadows != LIMN_SHADOWS_OFF;
+    LM_TRY(lm_begin_pass(&rasterizer, &picture));
+    Demands demands = find_demands(&picture);
+    if (picture.samples > 1 || demands.blending) picture.desc.depth.pixels = NULL;
+    if (demands.backdrop) LM_TRY(draw_backdrop(&rasterizer, &picture));
+    LM_TRY(draw_colors(&rasterizer, &demands, &picture));
+    count_work(&picture, stats);
+    return desc->depth.pixels && !picture.desc.depth.pixels ? draw_depths(&rasterizer, &depth)
+                                                            : LIMN_OK;
 }

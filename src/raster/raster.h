@@ -6,8 +6,15 @@
 
 // The stages that each back end compiles for itself.
 typedef struct RasterKernels {
-    Job *geometry, *tile;
+    Job *geometry, *tile, *albedo, *reflections, *backdrop;
 } RasterKernels;
+
+// Fills a level from the one before it, or the first from the picture.
+typedef struct BackdropJob {
+    const RadianceMap *map;
+    int level;
+    limn_image picture;
+} BackdropJob;
 
 // The description is checked, with its strides filled in, and the meshlets are up to date. Adds to
 // `stats`; the tiles' stages are timed only if `timed`.

@@ -9,16 +9,28 @@ enum {
     QUEUED_WINDOWS = 3 * WINDOWS_PER_TILE
 };
 
-LM_WIDE vm wins_depth_test(const Tile *tile, size_t block, vf nearness, vi id) {
-    vf old = vf_load(tile->nearness[block]);
-    return vm_or(vf_less(old, nearness),
-                 vm_and(vf_at_most(old, nearness), vi_less(id, vi_load(tile->ids[block]))));
+LM_WIDE vm lies_before(vf nearness, vi id, const float *other_nearness, const int32_t *other_ids) {
+    vf other = vf_load(other_nearness);
+    return vm_or(vf_less(other, nearness),
+                 vm_and(vf_at_most(other, nearness), vi_less(id, vi_load(other_ids))));
 }
 
-LM_WIDE void write_fragments(Tile *tile, size_t block, vm covered, vf nearness, vi id) {
-    vm wins = vm_and(covered, wins_depth_test(tile, block, nearness, id));
-    vf_store(tile->nearness[block], vf_select(wins, nearness, vf_load(tile->nearness[block])));
-    vi_store(tile->ids[block], vi_select(wins, id, vi_load(tile->ids[block])));
+// One triangle at one sample of each of a block's pixels.
+typedef struct Fragments {
+    vf nearness;
+    vi id;
+    vm covered;
+} Fragments;
+
+LM_WIDE vm winning_fragments(const SamplePlane *plane, size_t block, const Fragments *fragments) {
+    return vm_and(fragments->covered, lies_before(fragments->nearness, fragments->id,
+                                                  plane->nearness[block], plane->ids[block]));
+}
+
+LM_WIDE void write_fragments(SamplePlane *plane, size_t block, const Fragments *fragments) {
+    vm wins = winning_fragments(plane, block, fragments);
+    vi_update(plane->nearness[block], wins, vf_bits(fragments->nearness));
+    vi_update(plane->ids[block], wins, fragments->id);
 }
 
 LM_WIDE vm inside_edges(vi a, vi b, vi c) { return vi_not_negative(vi_or(vi_or(a, b), c)); }
@@ -29,8 +41,9 @@ LM_WIDE vi pixel_index(vi x, vi y) {
     return vi_or(from_x, vi_or(vi_shl(vi_keep_bits(y, ~3), 6), vi_shl(vi_keep_bits(y, 3), 2)));
 }
 
-// Tests the same pixel of 16 triangles at once.
-LM_WIDE void scan_tiny_triangles(Tile *tile, const TriangleSetup *setup) {
+// Tests the same pixel of 16 triangles at once. `sample` is null for the centre.
+LM_WIDE void scan_tiny_triangles(Tile *tile, SamplePlane *plane, const TriangleSetup *setup,
+                                 const SampleSteps *sample) {
     const Edges *edges = &setup->edges;
     vf nearness[TINY_PIXELS * TINY_PIXELS];
     vi pixels[TINY_PIXELS * TINY_PIXELS];
@@ -42,9 +55,11 @@ LM_WIDE void scan_tiny_triangles(Tile *tile, const TriangleSetup *setup) {
         vf z = setup->depth.at_anchor;
         LM_UNROLL
         for (int k = 0; k < 3; k++) {
+            if (sample) values[k] = vi_add(values[k], sample->edges[k]);
             if (x) values[k] = vi_add(values[k], edges->across[k]);
             if (y) values[k] = vi_add(values[k], edges->down[k]);
         }
+        if (sample) z = vf_add(z, sample->nearness);
         if (x) z = vf_add(z, setup->depth.across);
         if (y) z = vf_add(z, setup->depth.down);
         vm in_box = vm_and(vi_less(vi_splat(x), setup->width), vi_less(vi_splat(y), setup->height));
@@ -57,8 +72,8 @@ LM_WIDE void scan_tiny_triangles(Tile *tile, const TriangleSetup *setup) {
     }
     tile->stale_work += (unsigned)__builtin_popcountll(covered);
 
-    float *tile_nearness = (float *)tile->nearness;
-    int32_t *tile_ids = (int32_t *)tile->ids;
+    float *tile_nearness = (float *)plane->nearness;
+    int32_t *tile_ids = (int32_t *)plane->ids;
     LM_EACH_BIT(fragment, covered) {
         int32_t pixel = vi_lane(pixels, fragment), id = vi_lane(&setup->id, fragment % LANES),
                 old_id = tile_ids[pixel];
@@ -92,10 +107,10 @@ typedef struct BlockQueue {
 // How much a triangle's functions can grow within a block.
 typedef struct BlockReach {
     vi edges[3];
-    vf nearness;
+    vf nearness, to_sample; // the second is added last, to be rounded as a sample's nearness is
 } BlockReach;
 
-LM_WIDE BlockReach find_block_reach(const TriangleSetup *setup) {
+LM_WIDE BlockReach find_block_reach(const TriangleSetup *setup, int samples) {
     BlockReach reach;
     LM_UNROLL
     for (int k = 0; k < 3; k++) {
@@ -105,6 +120,13 @@ LM_WIDE BlockReach find_block_reach(const TriangleSetup *setup) {
     }
     reach.nearness = vf_add(vf_max(vf_scale(setup->depth.across, 3), vf_splat(0)),
                             vf_max(vf_scale(setup->depth.down, 3), vf_splat(0)));
+    if (samples == 1) return reach;
+    const SampleSteps *to = setup->samples;
+    LM_UNROLL
+    for (int k = 0; k < 3; k++)
+        reach.edges[k] = vi_add(reach.edges[k], vi_max(vi_max(to[0].edges[k], to[1].edges[k]),
+                                                       vi_max(to[2].edges[k], to[3].edges[k])));
+    reach.to_sample = vf_max(vf_abs(to[0].nearness), vf_abs(to[1].nearness));
     return reach;
 }
 
@@ -128,7 +150,7 @@ LM_WIDE BlockSteps find_block_steps(const TriangleSetup *setup, size_t triangle)
 
 // Queues the blocks of the window at (x, y) from the anchor that the triangle reaches unhidden.
 LM_WIDE void queue_window(const Tile *tile, const TriangleSetup *setup, const BlockReach *reach,
-                          size_t triangle, const BlockSteps *steps, int x, int y,
+                          size_t triangle, const BlockSteps *steps, int x, int y, int samples,
                           BlockQueue *queue) {
     Window *window = &queue->windows[queue->window_count];
     vi best[3];
@@ -147,8 +169,9 @@ LM_WIDE void queue_window(const Tile *tile, const TriangleSetup *setup, const Bl
         corner += (float)x * vf_lane(&depth->across, triangle) +
                   (float)y * vf_lane(&depth->down, triangle);
     window->nearness = vf_mul_add(steps->nearness, vf_splat(4), vf_splat(corner));
-    vf nearest = clamp_to_corners(
-        setup, triangle, vf_add(window->nearness, vf_splat(vf_lane(&reach->nearness, triangle))));
+    vf nearest = vf_offset(window->nearness, vf_lane(&reach->nearness, triangle));
+    if (samples > 1) nearest = vf_offset(nearest, vf_lane(&reach->to_sample, triangle));
+    nearest = clamp_to_corners(setup, triangle, nearest);
 
     int first_block = (vi_lane(&setup->top, triangle) + y) * (TILE_BLOCKS_ACROSS / 4) +
                       ((vi_lane(&setup->left, triangle) + x) >> 2);
@@ -171,107 +194,39 @@ LM_WIDE void queue_window(const Tile *tile, const TriangleSetup *setup, const Bl
     queue->window_count += blocks != 0;
 }
 
-// One triangle's pixels in one block.
-typedef struct Fragments {
+// A triangle's functions at the pixel centres of one block.
+typedef struct QueuedBlock {
+    vi edges[3];
     vf nearness;
-    vm covered;
     unsigned block, triangle;
-} Fragments;
+} QueuedBlock;
 
-LM_WIDE Fragments queued_fragments(const TriangleSetup *setup, const BlockQueue *queue, int index) {
+LM_WIDE QueuedBlock queued_block(const BlockQueue *queue, int index) {
     // A place counts words from the first window, so it works as a lane of that window's members.
     const Window *windows = queue->windows;
     size_t place = (size_t)queue->blocks[index];
     unsigned code = (unsigned)vi_lane(&windows->codes, place), triangle = code / TILE_BLOCKS;
     const BlockSteps *steps = &queue->steps[triangle];
-    return (Fragments){
-        .nearness = clamp_to_corners(
-            setup, triangle, vf_add(steps->nearness, vf_splat(vf_lane(&windows->nearness, place)))),
-        .covered = inside_edges(vi_offset(steps->edges[0], vi_lane(&windows->edges[0], place)),
-                                vi_offset(steps->edges[1], vi_lane(&windows->edges[1], place)),
-                                vi_offset(steps->edges[2], vi_lane(&windows->edges[2], place))),
+    return (QueuedBlock){
+        .edges = {vi_offset(steps->edges[0], vi_lane(&windows->edges[0], place)),
+                  vi_offset(steps->edges[1], vi_lane(&windows->edges[1], place)),
+                  vi_offset(steps->edges[2], vi_lane(&windows->edges[2], place))},
+        .nearness = vf_offset(steps->nearness, vf_lane(&windows->nearness, place)),
         .block = code % TILE_BLOCKS,
         .triangle = triangle,
     };
 }
 
-LM_WIDE vi fragment_ids(const TriangleSetup *setup, const Fragments *fragments) {
-    return vi_splat(vi_lane(&setup->id, fragments->triangle));
-}
-
-// Only fragments that would win are worth an alpha test.
-static void draw_masked_blocks(const Frame *frame, Tile *tile, const Draw *draw,
-                               const TriangleSetup *setup, const BlockQueue *queue) {
-    AttributeNeeds needs = alpha_test_needs(draw->material, draw->mesh->desc.colors != NULL);
-    ScreenTriangles screen;
-    bool is_set_up = false;
-    for (int next = 0; next < queue->block_count;) {
-        Fragments batch[SHADE_BATCH];
-        int count = 0;
-        for (; next < queue->block_count && count < SHADE_BATCH; next++) {
-            Fragments fragments = batch[count] = queued_fragments(setup, queue, next);
-            count += vm_bits(vm_and(fragments.covered,
-                                    wins_depth_test(tile, fragments.block, fragments.nearness,
-                                                    fragment_ids(setup, &fragments)))) != 0;
-        }
-        if (!count) return;
-        if (!is_set_up) {
-            int32_t ids[LANES];
-            vi_store(ids, vi_select(vm_from_bits(setup->regular), setup->id,
-                                    fragment_ids(setup, &batch[0])));
-            set_up_screen_triangles(frame, draw, ids, needs, &screen);
-            is_set_up = true;
-        }
-        Surfaces surfaces;
-        vf alphas[SHADE_BATCH];
-        for (int i = 0; i < count; i++) {
-            vi slots = vi_splat((int32_t)batch[i].triangle);
-            Barycentrics at =
-                barycentrics_at(&screen, slots, block_points(frame, tile, batch[i].block));
-            interpolate_surface(&screen.attributes, &slots, &at, needs, &surfaces, i);
-        }
-        evaluate_alpha(draw->material, &surfaces, needs, count, alphas);
-        for (int i = 0; i < count; i++)
-            write_fragments(tile, batch[i].block,
-                            vm_and(batch[i].covered, reaches_cutoff(draw->material, alphas[i])),
-                            batch[i].nearness, fragment_ids(setup, &batch[i]));
+LM_WIDE Fragments fragments_at(const TriangleSetup *setup, QueuedBlock at, int sample,
+                               int samples) {
+    if (samples > 1) {
+        const SampleSteps *steps = &setup->samples[sample];
+        LM_UNROLL
+        for (int k = 0; k < 3; k++)
+            at.edges[k] = vi_offset(at.edges[k], vi_lane(&steps->edges[k], at.triangle));
+        at.nearness = vf_offset(at.nearness, vf_lane(&steps->nearness, at.triangle));
     }
-}
-
-LM_WIDE void draw_queued_blocks(const Frame *frame, Tile *tile, const Draw *draw,
-                                const TriangleSetup *setup, BlockQueue *queue) {
-    int count = queue->block_count;
-    if (draw->masked)
-        draw_masked_blocks(frame, tile, draw, setup, queue);
-    else
-        for (int i = 0; i < count; i++) {
-            Fragments fragments = queued_fragments(setup, queue, i);
-            write_fragments(tile, fragments.block, fragments.covered, fragments.nearness,
-                            fragment_ids(setup, &fragments));
-        }
-    tile->stale_work += (unsigned)count;
-    queue->window_count = queue->block_count = 0;
-}
-
-static void scan_regular_triangles(const Frame *frame, Tile *tile, const Draw *draw,
-                                   const TriangleSetup *setup) {
-    BlockQueue queue;
-    queue.window_count = queue.block_count = 0;
-    BlockReach reach = find_block_reach(setup);
-    LM_KEEP_IN_MEMORY(reach);
-    unsigned in_one_window = setup->regular & vm_bits(vi_less(vi_max(setup->width, setup->height),
-                                                              vi_splat(WINDOW_PIXELS + 1)));
-    LM_EACH_BIT(triangle, in_one_window) {
-        BlockSteps steps = queue.steps[triangle] = find_block_steps(setup, triangle);
-        queue_window(tile, setup, &reach, triangle, &steps, 0, 0, &queue);
-    }
-    LM_EACH_BIT(triangle, setup->regular & ~in_one_window) {
-        if (queue.window_count + WINDOWS_PER_TILE > QUEUED_WINDOWS)
-            draw_queued_blocks(frame, tile, draw, setup, &queue);
-        BlockSteps steps = queue.steps[triangle] = find_block_steps(setup, triangle);
-        for (int y = 0; y < vi_lane(&setup->height, triangle); y += WINDOW_PIXELS)
-            for (int x = 0; x < vi_lane(&setup->width, triangle); x += WINDOW_PIXELS)
-                queue_window(tile, setup, &reach, triangle, &steps, x, y, &queue);
-    }
-    draw_queued_blocks(frame, tile, draw, setup, &queue);
+    return (Fragments){clamp_to_corners(setup, at.triangle, at.nearness),
+                       vi_splat(vi_lane(&setup->id, at.triangle)),
+                       inside_edges(at.edges[0], at.edges[1], at.edges[2])};
 }

@@ -20,10 +20,17 @@ typedef struct DepthPlane {
     vf farthest, nearest; // of the corners; rounding must not take a sliver beyond them
 } DepthPlane;
 
+// What the functions gain from a pixel's centre to one of its samples.
+typedef struct SampleSteps {
+    vi edges[3];
+    vf nearness;
+} SampleSteps;
+
 typedef struct TriangleSetup {
     Edges edges;
     DepthPlane depth;
-    vi left, top, width, height; // in the tile; the anchor is the top left pixel
+    SampleSteps samples[MAX_SAMPLES]; // unset if there is one
+    vi left, top, width, height;      // in the tile; the anchor is the top left pixel
     vi id;
     unsigned tiny, regular; // for the second kind, the anchor is a block's corner
 } TriangleSetup;
@@ -77,6 +84,9 @@ LM_WIDE vi edge_at_anchor(vi a, vi b, vi x, vi y, vi bias, bool small) {
         vi_select(vf_less(estimate, vf_splat(0)), vi_splat(-(1 << 30)), vi_splat(1 << 30)));
 }
 
+// The top-left rule: -1 takes the points on the edge away, unless a > 0, or a = 0 and b > 0.
+LM_WIDE vi fill_bias(vi a, vi b) { return vi_sar(vi_add(a, vi_sar(b, 31)), 31); }
+
 // The corners are clockwise and measured from the anchor.
 LM_WIDE Edges find_edges(const SnappedTriangles *t, bool small) {
     Edges edges;
@@ -84,12 +94,36 @@ LM_WIDE Edges find_edges(const SnappedTriangles *t, bool small) {
     for (int k = 0; k < 3; k++) {
         vi a = edges.across[k] = vi_sub(t->y[k], t->y[(k + 1) % 3]),
            b = edges.down[k] = vi_sub(t->x[(k + 1) % 3], t->x[k]);
-        // The top-left rule: -1 takes the points on the edge away, unless a > 0, or a = 0 and b >
-        // 0.
-        vi bias = vi_sar(vi_add(a, vi_sar(b, 31)), 31); // a and b are not both 0
-        edges.at_anchor[k] = edge_at_anchor(a, b, t->x[k], t->y[k], bias, small);
+        edges.at_anchor[k] = edge_at_anchor(a, b, t->x[k], t->y[k], fill_bias(a, b), small);
     }
     return edges;
+}
+
+LM_WIDE vi times_eighths(vi a, int eighths) {
+    vi size = eighths == 3 || eighths == -3 ? vi_add(a, vi_shl(a, 1)) : a;
+    return eighths < 0 ? vi_sub(vi_splat(0), size) : size;
+}
+
+// The bits that edge_at_anchor dropped carry into each sample's value, which keeps it exact.
+LM_WIDE void find_sample_steps(const SnappedTriangles *t, TriangleSetup *setup) {
+    LM_UNROLL
+    for (int k = 0; k < 3; k++) {
+        vi a = setup->edges.across[k], b = setup->edges.down[k];
+        vi dropped =
+            vi_keep_bits(vi_sub(fill_bias(a, b), vi_dot2(a, t->x[k], b, t->y[k])), SUBPIXELS - 1);
+        LM_UNROLL
+        for (int s = 0; s < MAX_SAMPLES; s++) {
+            vi eighths = vi_add(times_eighths(a, sample_eighths[s][0]),
+                                times_eighths(b, sample_eighths[s][1]));
+            setup->samples[s].edges[k] =
+                vi_sar(vi_add(vi_shr(dropped, SUBPIXEL_BITS - 3), eighths), 3);
+        }
+    }
+    LM_UNROLL
+    for (int s = 0; s < MAX_SAMPLES; s++)
+        setup->samples[s].nearness =
+            vf_add(vf_scale(setup->depth.across, (float)sample_eighths[s][0] / 8),
+                   vf_scale(setup->depth.down, (float)sample_eighths[s][1] / 8));
 }
 
 LM_WIDE DepthPlane find_depth_plane(const SnappedTriangles *t, const Edges *edges, vf area) {
@@ -127,8 +161,9 @@ LM_WIDE void push_back_faces(DepthPlane *plane, vm front) {
 }
 
 // Returns false, with `setup` unfinished, if none of `lanes` needs drawing.
-LM_WIDE bool set_up_triangles(const Tile *tile, const Draw *draw, SnappedTriangles *t,
-                              unsigned lanes, bool small, TriangleSetup *setup) {
+LM_WIDE bool set_up_triangles(const Frame *frame, const Tile *tile, const Draw *draw,
+                              SnappedTriangles *t, unsigned lanes, bool small,
+                              TriangleSetup *setup) {
     vf area = signed_area(t, small);
     vm anticlockwise = vf_less(area, vf_splat(0)), clockwise = vf_less(vf_splat(0), area);
     vm front = draw->mirrored ? clockwise : anticlockwise;
@@ -137,10 +172,10 @@ LM_WIDE bool set_up_triangles(const Tile *tile, const Draw *draw, SnappedTriangl
     setup->id = vi_select(front, vi_or(t->id, vi_splat(ID_FRONT_FACE)), t->id);
     make_clockwise(t, anticlockwise);
 
-    PixelSpans across = covered_span(t->x, tile->x, tile->width),
-               down = covered_span(t->y, tile->y, tile->height);
+    PixelSpans across = covered_span(frame, t->x, tile->x, tile->width),
+               down = covered_span(frame, t->y, tile->y, tile->height);
     vi longer_side = vi_max(vi_sub(across.end, across.first), vi_sub(down.end, down.first));
-    vm tiny = vi_less(longer_side, vi_splat(draw->masked ? 0 : TINY_PIXELS + 1));
+    vm tiny = vi_less(longer_side, vi_splat(draw->opacity == OPACITY_SOLID ? TINY_PIXELS + 1 : 0));
     vi alignment = vi_select(tiny, vi_splat(-1), vi_splat(-4));
     vi left = vi_and(across.first, alignment), top = vi_and(down.first, alignment);
     setup->tiny = lanes & vm_bits(tiny);
@@ -158,5 +193,6 @@ LM_WIDE bool set_up_triangles(const Tile *tile, const Draw *draw, SnappedTriangl
     setup->edges = find_edges(t, small);
     setup->depth = find_depth_plane(t, &setup->edges, vf_abs(area));
     if (draw->two_sided) push_back_faces(&setup->depth, front);
+    if (frame->samples > 1) find_sample_steps(t, setup);
     return true;
 }

@@ -5,110 +5,102 @@
 typedef struct Strip {
     int x, y; // in the tile
     size_t first_block;
-    vm covered[4];
-    bool is_empty;
 } Strip;
 
-// Writes the strip's four blocks of 32-bit pixels.
-LM_WIDE void store_strip(const limn_image *image, const Tile *tile, const Strip *strip,
-                         vi blocks[4]) {
-    vi_transpose_quarters(blocks);
-    int width = tile->width - strip->x, height = tile->height - strip->y;
-    char *row = (char *)image->pixels + (tile->y + strip->y) * image->stride +
-                4 * (ptrdiff_t)(tile->x + strip->x);
-    if (width >= LANES && height >= 4) {
+// Writes four rows of 64 bytes from column `x` on, as far as they lie in the tile.
+LM_WIDE void store_rows(const limn_image *image, int pixel_size, const Tile *tile, int x, int y,
+                        const vi rows[4]) {
+    int bytes = (tile->width - x) * pixel_size, height = tile->height - y;
+    char *row = (char *)image->pixels + (tile->y + y) * image->stride +
+                pixel_size * (ptrdiff_t)(tile->x + x);
+    if (bytes >= (int)sizeof *rows && height >= 4) {
         LM_UNROLL
-        for (int y = 0; y < 4; y++) vi_store(row + y * image->stride, blocks[y]);
+        for (int i = 0; i < 4; i++) vi_store(row + i * image->stride, rows[i]);
         return;
     }
-    vi rows[4] = {blocks[0], blocks[1], blocks[2], blocks[3]};
-    for (int y = 0; y < LM_MIN(height, 4); y++)
-        memcpy(row + y * image->stride, &rows[y], 4 * (size_t)LM_MIN(width, LANES));
+    vi copy[4] = {rows[0], rows[1], rows[2], rows[3]};
+    for (int i = 0; i < LM_MIN(height, 4); i++)
+        memcpy(row + i * image->stride, &copy[i], LM_MIN((size_t)bytes, sizeof *rows));
 }
 
-LM_WIDE void store_color8(const limn_image *image, const Tile *tile, const Strip *strip,
-                          vi background) {
+// Writes the strip's four blocks of 32-bit pixels.
+LM_WIDE void store_strip(const limn_image *image, const Tile *tile, Strip strip, vi blocks[4]) {
+    vi_transpose_quarters(blocks);
+    store_rows(image, 4, tile, strip.x, strip.y, blocks);
+}
+
+LM_WIDE void store_color8(const Frame *frame, const Tile *tile, Strip strip, vi background) {
+    const limn_image *image = &frame->desc.color;
     vi blocks[4] = {background, background, background, background};
     LM_UNROLL
-    for (int i = 0; i < 4; i++)
-        if (!strip->is_empty)
-            blocks[i] = vi_select(strip->covered[i],
-                                  encode_pixels8(image->format,
-                                                 v3_load(tile->color[strip->first_block + i]),
-                                                 vi_splat(255)),
-                                  background);
+    for (size_t i = 0; i < 4; i++) {
+        size_t block = strip.first_block + i;
+        if (!tile->seen[block] && !paints_every_pixel(frame)) continue;
+        vi alpha = tile->open[block] ? vf_round(vf_scale(vf_load(tile->alpha[block]), 255))
+                                     : vi_splat(255);
+        blocks[i] = encode_pixels8(image->format, v3_load(tile->color[block]), alpha);
+    }
     store_strip(image, tile, strip, blocks);
 }
 
-static void store_color_floats(const limn_render_desc *desc, const Tile *tile, const Strip *strip) {
-    const float background[4] = {desc->background.r, desc->background.g, desc->background.b,
-                                 desc->background_alpha};
-    for (int y = 0; y < LM_MIN(tile->height - strip->y, 4); y++) {
-        char *row = (char *)image_row(&desc->color, tile->y + strip->y + y) +
-                    sizeof background * (size_t)(tile->x + strip->x);
-        for (int x = 0; x < LM_MIN(tile->width - strip->x, LANES); x++, row += sizeof background) {
-            int lane = 4 * y + x % 4;
-            const float(*color)[LANES] = tile->color[strip->first_block + (size_t)x / 4];
-            if (vm_bits(strip->covered[x / 4]) >> lane & 1)
-                memcpy(row, (float[]){color[0][lane], color[1][lane], color[2][lane], 1},
-                       sizeof background);
-            else
-                memcpy(row, background, sizeof background);
-        }
+static void store_color_floats(const Frame *frame, const Tile *tile, Strip strip) {
+    const limn_render_desc *desc = &frame->desc;
+    for (int x = strip.x, block = (int)strip.first_block; x < LM_MIN(strip.x + LANES, tile->width);
+         x += 4, block++) {
+        bool is_painted = tile->seen[block] || paints_every_pixel(frame);
+        v3 color = is_painted ? v3_load(tile->color[block]) : v3_from_color(desc->background);
+        vf alpha = !is_painted         ? vf_splat(desc->background_alpha)
+                   : tile->open[block] ? vf_load(tile->alpha[block])
+                                       : vf_splat(1);
+        // Each row then has its four reds, greens, blues and alphas, which a permutation
+        // interleaves.
+        vi rows[4] = {vf_bits(color.x), vf_bits(color.y), vf_bits(color.z), vf_bits(alpha)};
+        vi_transpose_quarters(rows);
+        LM_UNROLL
+        for (int y = 0; y < 4; y++)
+            rows[y] = vi_permute(rows[y], vi_add(vi_shl(vi_lane_columns(), 2), vi_lane_rows()));
+        store_rows(&desc->color, 4 * sizeof(float), tile, x, strip.y, rows);
     }
 }
 
-LM_WIDE void store_depth(const Frame *frame, const Tile *tile, const Strip *strip) {
+LM_WIDE void store_depth(const Frame *frame, const Tile *tile, Strip strip) {
+    vf nothing = vf_splat(frame->purpose == FOR_SHADOWS ? INFINITY : 0);
     vi blocks[4];
     LM_UNROLL
-    for (int i = 0; i < 4; i++) {
-        vf depth = strip->is_empty
-                       ? vf_splat(0)
-                       : depth_at(frame, vf_load(tile->nearness[strip->first_block + i]));
-        blocks[i] = vi_select(strip->covered[i], vf_bits(depth), vi_splat(0));
+    for (size_t i = 0; i < 4; i++) {
+        size_t block = strip.first_block + i;
+        blocks[i] = vf_bits(tile->seen[block]
+                                ? vf_select(vm_from_bits(tile->seen[block]),
+                                            depth_at(frame, vf_load(tile->planes->nearness[block])),
+                                            nothing)
+                                : nothing);
     }
     store_strip(&frame->desc.depth, tile, strip, blocks);
 }
 
-// Fills in which pixels are covered, and returns their number.
-LM_WIDE unsigned read_coverage(const Tile *tile, bool was_drawn, Strip *strip) {
-    vm in_rows = vi_less(vi_lane_rows(), vi_splat(was_drawn ? tile->height - strip->y : 0));
-    uint64_t bits = 0;
-    LM_UNROLL
-    for (int i = 0; i < 4; i++) {
-        strip->covered[i] = in_rows;
-        if (!was_drawn) continue;
-        vm in_picture =
-            vm_and(in_rows, vi_less(vi_lane_columns(), vi_splat(tile->width - strip->x - 4 * i)));
-        strip->covered[i] = vm_and(in_picture, block_coverage(tile, strip->first_block + i));
-        bits = bits << LANES | vm_bits(strip->covered[i]);
+LM_WIDE unsigned count_seen_pixels(const Tile *tile) {
+    unsigned count = 0;
+    LM_EACH_BLOCK(block, tile) {
+        int columns = LM_MIN(tile->width - 4 * (block % TILE_BLOCKS_ACROSS), 4),
+            rows = tile->height - 4 * (block / TILE_BLOCKS_ACROSS);
+        count += (unsigned)__builtin_popcount(tile->seen[block] & 0x1111 * first_lanes(columns) &
+                                              first_lanes(4 * rows));
     }
-    strip->is_empty = !bits;
-    return (unsigned)__builtin_popcountll(bits);
+    return count;
 }
 
-LM_WIDE void cover_strip(Strip *strip) {
-    LM_UNROLL
-    for (int i = 0; i < 4; i++) strip->covered[i] = vm_from_bits(ALL_LANES);
-    strip->is_empty = false;
-}
-
-// Unless `was_drawn`, the tile's buffers hold nothing and it is all background.
-static void store_tile(const Frame *frame, RasterWorker *worker, bool was_drawn) {
-    const Tile *tile = worker->tile;
+static void store_tile(const Frame *frame, const Tile *tile) {
     const limn_render_desc *desc = &frame->desc;
     vi background = encode_pixels8(desc->color.format, v3_from_color(desc->background),
                                    vf_round(vf_splat(255 * desc->background_alpha)));
     for (int y = 0; y < tile->height; y += 4)
         for (int x = 0; x < tile->width; x += LANES) {
-            Strip strip = {.x = x, .y = y, .first_block = (size_t)(y * TILE_BLOCKS_ACROSS + x) / 4};
-            worker->covered_pixels += read_coverage(tile, was_drawn, &strip);
-            if (desc->depth.pixels) store_depth(frame, tile, &strip);
+            Strip strip = {x, y, (size_t)(y * TILE_BLOCKS_ACROSS + x) / 4};
+            if (desc->depth.pixels) store_depth(frame, tile, strip);
             if (!desc->color.pixels) continue;
-            if (desc->show_environment) cover_strip(&strip);
             if (desc->color.format == LIMN_FORMAT_RGBA32F)
-                store_color_floats(desc, tile, &strip);
+                store_color_floats(frame, tile, strip);
             else
-                store_color8(&desc->color, tile, &strip, background);
+                store_color8(frame, tile, strip, background);
         }
 }

@@ -17,16 +17,29 @@ static void run_tile_job(void *shared, size_t index, int worker_index) {
     tile->width = LM_MIN(side, frame->view.width - tile->x);
     tile->height = LM_MIN(side, frame->view.height - tile->y);
 
+    memset(tile->seen, 0, sizeof tile->seen);
+    memset(tile->open, 255, sizeof tile->open);
+    tile->has_blending = worker->lacks_shadows = false;
+
+    uint64_t triangles_before = worker->triangles;
     size_t entry_count = lm_sort_tile_entries(frame, worker, (size_t)number);
-    bool shows_sky = frame->desc.color.pixels && frame->desc.show_environment,
-         is_drawn = entry_count || shows_sky;
-    if (is_drawn) {
-        find_visible_triangles(frame, worker, entry_count);
-        charge_stage(frame, worker, LIMN_STAGE_RASTER, &since);
-        if (frame->desc.color.pixels) shade_tile(frame, worker);
-        if (shows_sky) shade_background(frame, tile);
-        charge_stage(frame, worker, LIMN_STAGE_SHADE, &since);
+    if (entry_count) find_visible_triangles(frame, worker, entry_count);
+    charge_stage(frame, worker, LIMN_STAGE_RASTER, &since);
+    if (entry_count && frame->desc.color.pixels)
+        shade_tile(frame, worker);
+    else if (entry_count)
+        LM_EACH_BLOCK(block, tile)
+    tile->seen[block] = (uint16_t)vm_bits(shows_triangle(tile->planes->ids[block]));
+    if (frame->desc.color.pixels && (entry_count || paints_every_pixel(frame)))
+        complete_tile(frame, worker);
+    charge_stage(frame, worker, LIMN_STAGE_SHADE, &since);
+
+    frame->unfinished[number] = worker->lacks_shadows;
+    if (worker->lacks_shadows) {
+        worker->triangles = triangles_before;
+        return;
     }
-    store_tile(frame, worker, is_drawn);
+    if (entry_count && frame->timed) worker->covered_pixels += count_seen_pixels(tile);
+    store_tile(frame, tile);
     charge_stage(frame, worker, LIMN_STAGE_STORE, &since);
 }

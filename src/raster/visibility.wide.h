@@ -1,27 +1,36 @@
-// Finds the triangle that each pixel of a tile sees, from the tile's meshlets, front to back.
+// Finds the triangle that each sample of a tile sees, from the tile's meshlets, front to back.
 #pragma once
 
 // Blocks or tiny fragments drawn between two updates of `farthest`. An update costs about as much
 // as drawing 50 blocks.
 enum { STALE_WORK_LIMIT = 128 };
 
-LM_WIDE int block_rows(const Tile *tile) { return (tile->height + 3) / 4; }
-LM_WIDE int block_columns(const Tile *tile) { return (tile->width + 3) / 4; }
-
 LM_WIDE void clear_tile(const Frame *frame, Tile *tile) {
     vf nothing = vf_splat(frame->far_nearness);
-    for (int block = 0; block < block_rows(tile) * TILE_BLOCKS_ACROSS; block++) {
-        vf_store(tile->nearness[block], nothing);
-        vi_store(tile->ids[block], vi_splat(ID_NOTHING));
-    }
+    int block_count = block_rows(tile) * TILE_BLOCKS_ACROSS;
+    for (SamplePlane *plane = tile->planes; plane < tile->planes + frame->samples; plane++)
+        for (int block = 0; block < block_count; block++) {
+            vf_store(plane->nearness[block], nothing);
+            vi_store(plane->ids[block], vi_splat(ID_NOTHING));
+        }
     for (size_t row = 0; row < LM_COUNT(tile->farthest); row++)
         vf_store(tile->farthest[row], nothing);
     tile->stale_rows = tile->stale_work = 0;
 }
 
-LM_WIDE void refresh_farthest(Tile *tile) {
-    LM_EACH_BIT(row, tile->stale_rows)
-    vf_store(tile->farthest[row], vf_least_of_each(tile->nearness + row * TILE_BLOCKS_ACROSS));
+LM_WIDE void refresh_farthest(const Frame *frame, Tile *tile) {
+    const SamplePlane *planes = tile->planes;
+    LM_EACH_BIT(row, tile->stale_rows) {
+        size_t first = row * TILE_BLOCKS_ACROSS;
+        float merged[TILE_BLOCKS_ACROSS][LANES];
+        for (size_t i = 0; frame->samples > 1 && i < TILE_BLOCKS_ACROSS; i++)
+            vf_store(merged[i], vf_min(vf_min(vf_load(planes[0].nearness[first + i]),
+                                              vf_load(planes[1].nearness[first + i])),
+                                       vf_min(vf_load(planes[2].nearness[first + i]),
+                                              vf_load(planes[3].nearness[first + i]))));
+        vf_store(tile->farthest[row],
+                 vf_least_of_each(frame->samples > 1 ? merged : planes->nearness + first));
+    }
     tile->stale_rows = tile->stale_work = 0;
 }
 
@@ -61,15 +70,17 @@ LM_WIDE void draw_triangles(const Frame *frame, RasterWorker *worker, const Draw
             snapped.y[k] = vi_lookup64(meshlet->y, corner);
             snapped.nearness[k] = vf_from_bits(vi_lookup64(meshlet->nearness, corner));
         }
-        TriangleSetup setup;
-        if (!set_up_triangles(worker->tile, draw, &snapped, lanes, small, &setup)) continue;
-        if (setup.tiny) scan_tiny_triangles(worker->tile, &setup);
-        if (setup.regular) scan_regular_triangles(frame, worker->tile, draw, &setup);
+        cover_triangles(frame, worker, draw, &snapped, lanes, small);
     }
 }
 
-LM_WIDE vi pixel_in_tile(vi snapped, int origin, int size) {
-    return vi_clamp(vi_offset(pixel_from(snapped), -origin), vi_splat(0), vi_splat(size));
+// The tile's first column or row of samples at or after a coordinate. A small meshlet spans too few
+// of them for a byte to repeat.
+LM_WIDE vi sample_in_tile(const Frame *frame, vi snapped, int origin, int size) {
+    int shift = frame->samples > 1 ? SUBPIXEL_BITS - 2 : SUBPIXEL_BITS;
+    vi line = vi_sar(
+        vi_offset(snapped, frame->sample_reach + (1 << shift) - 1 - origin * SUBPIXELS), shift);
+    return vi_keep_bits(vi_clamp(line, vi_splat(0), vi_splat(size * frame->samples)), 255);
 }
 
 // The triangles whose corners do not all have the same byte.
@@ -80,7 +91,7 @@ LM_WIDE uint64_t corners_differ(const MeshletTriangles *triangles, size_t word,
     return nonzero_bytes(vi_or(vi_xor(found[0], found[1]), vi_xor(found[0], found[2])));
 }
 
-// A triangle holds none of the tile's pixel centres if its corners lie between the same two columns
+// A triangle holds none of the tile's samples if its corners lie between the same two columns
 // or rows of them. That is a comparison of bytes, so 64 triangles are rejected at a time.
 static void draw_small_meshlet(const Frame *frame, RasterWorker *worker, const Draw *draw,
                                const Meshlet *meshlet) {
@@ -92,8 +103,8 @@ static void draw_small_meshlet(const Frame *frame, RasterWorker *worker, const D
     for (int i = 0; i < MESHLET_VERTICES; i += LANES) {
         SnappedPoints snapped =
             project_vertices(frame, meshlet_to_clip(draw, meshlet, i), &projected, i);
-        vi_store_bytes(columns + i, pixel_in_tile(snapped.x, tile->x, tile->width));
-        vi_store_bytes(rows + i, pixel_in_tile(snapped.y, tile->y, tile->height));
+        vi_store_bytes(columns + i, sample_in_tile(frame, snapped.x, tile->x, tile->width));
+        vi_store_bytes(rows + i, sample_in_tile(frame, snapped.y, tile->y, tile->height));
     }
     TriangleBits chosen;
     LM_UNROLL
@@ -115,11 +126,13 @@ static void find_visible_triangles(const Frame *frame, RasterWorker *worker, siz
     for (size_t i = 0; i < entry_count; i++) {
         const BinEntry *entry = worker->sorted_entries[i];
         if (!frame->desc.no_culling) {
-            if (tile->stale_work >= STALE_WORK_LIMIT) refresh_farthest(tile);
+            if (tile->stale_work >= STALE_WORK_LIMIT) refresh_farthest(frame, tile);
             if (is_hidden(tile, entry)) continue;
         }
         const Draw *draw = &frame->draws[entry->draw];
-        if (entry->triangles.words[0] | entry->triangles.words[1])
+        if (draw->mark_radius > 0)
+            draw_marks(frame, worker, draw, entry->small);
+        else if (entry->triangles.words[0] | entry->triangles.words[1])
             draw_large_meshlet(frame, worker, draw, entry);
         else
             draw_small_meshlet(frame, worker, draw, entry->small);

@@ -7,6 +7,8 @@
 #include "raster/bins.h"
 #include "raster/clip.h"
 #include "raster/raster.h"
+#include "raster/shadows.h"
+#include "raster/tile.h"
 #include "ray/query.h"
 #include "simd/simd.h"
 

@@ -14,6 +14,9 @@
 #include "shade/albedo.wide.h"
 #include "shade/bsdf.wide.h"
 #include "shade/maps.wide.h"
+#include "shade/radiance.wide.h"
+#include "shade/ambient.wide.h"
+#include "shade/pbr.wide.h"
 #include "ray/split.wide.h"
 #include "ray/intersect.wide.h"
 #include "ray/traverse.wide.h"
@@ -27,8 +30,15 @@
 #include "raster/interpolate.wide.h"
 #include "raster/setup.wide.h"
 #include "raster/scan.wide.h"
+#include "raster/cover.wide.h"
+#include "raster/marks.wide.h"
 #include "raster/visibility.wide.h"
+#include "raster/parcels.wide.h"
+#include "raster/shadows.wide.h"
+#include "raster/shaders.wide.h"
 #include "raster/resolve.wide.h"
+#include "raster/background.wide.h"
+#include "raster/backdrop.wide.h"
 #include "raster/store.wide.h"
 #include "raster/tile.wide.h"
 #include "path/sampler.wide.h"
@@ -44,7 +54,8 @@
 // clang-format on
 
 static const Backend compiled_backend = {
-    .raster = {run_geometry_job, run_tile_job},
+    .raster = {run_geometry_job, run_tile_job, run_albedo_job, run_reflection_job,
+               run_backdrop_job},
     .rays = {split_items, run_query_job, sizeof(Followers)},
     .paths = {run_albedo_job, run_path_job, run_develop_job},
 };

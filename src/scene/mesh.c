@@ -54,6 +54,10 @@ static void copy_mesh_span(void *shared, size_t index, int worker) {
         has_bad_index |= indices[i] >= source->vertex_count;
     }
     if (has_bad_index) atomic_store(&copy->has_bad_index, true);
+
+    uint32_t *padded = (uint32_t *)copy->mesh->corners;
+    for (size_t i = 3 * begin; corners < 3 && i < 3 * LM_MIN(end, primitive_count(source)); i++)
+        padded[i] = indices[i / 3 * corners + LM_MIN(i % 3, corners - 1)];
 }
 
 static limn_result fail_on_bad_index(limn_scene *scene, const limn_mesh_desc *desc) {
@@ -118,11 +122,14 @@ static bool allocate_mesh(limn_context *context, Mesh *mesh, const limn_mesh_des
             lm_duplicate(context, source->face_materials, triangles, sizeof(uint32_t));
     own->indices =
         lm_allocate(context, primitive_count(source), primitive_corners(source) * sizeof(uint32_t));
+    mesh->corners = primitive_corners(own) == 3
+                        ? own->indices
+                        : lm_allocate(context, primitive_count(own), 3 * sizeof(uint32_t));
     own->materials =
         lm_duplicate(context, source->materials, source->material_count, sizeof(limn_material));
-    return own->indices && own->materials && !own->second_uvs == !source->second_uvs &&
-           !own->colors == !source->colors && !own->tangents == !source->tangents &&
-           !own->source_faces == !source->source_faces &&
+    return own->indices && mesh->corners && own->materials &&
+           !own->second_uvs == !source->second_uvs && !own->colors == !source->colors &&
+           !own->tangents == !source->tangents && !own->source_faces == !source->source_faces &&
            !own->face_materials == !source->face_materials;
 }
 
@@ -165,6 +172,7 @@ void lm_release_mesh(limn_scene *scene, Object *object) {
     const void *arrays[] = {mesh->vertices,    mesh->meshlets,      own->second_uvs,
                             own->colors,       own->tangents,       own->indices,
                             own->source_faces, own->face_materials, own->materials};
+    if (mesh->corners != own->indices) lm_free(scene->context, (void *)mesh->corners);
     for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(scene->context, (void *)arrays[i]);
 }
 

@@ -39,7 +39,7 @@ static void find_parts(MeshletBuild *build, size_t slot_count) {
     const Mesh *mesh = build->mesh;
     for (size_t i = 0; i < build->order.count; i++)
         build->numbers[build->order.triangles[i].triangle] = 1;
-    for (size_t i = 0; i < mesh->desc.triangle_count; i++)
+    for (size_t i = 0; i < primitive_count(&mesh->desc); i++)
         if (build->numbers[i])
             build->numbers[i] = build->parts[face_material(mesh, i)].triangle_count++;
     for (uint32_t slot = 0, first = 0; slot < slot_count; slot++) {
@@ -217,7 +217,7 @@ static uint32_t write_meshlet(const MeshletBuild *build, const MeshletSpan *span
     uint32_t i = first;
     do {
         uint32_t source = build->order.triangles[i].triangle, number = build->numbers[source];
-        const uint32_t *vertices = &build->mesh->desc.indices[3 * (size_t)source];
+        const uint32_t *vertices = &build->mesh->corners[3 * (size_t)source];
         build->set->triangles[part->first_triangle + number] =
             (PartTriangle){{vertices[0], vertices[1], vertices[2]}, source};
 
@@ -287,7 +287,7 @@ static void assemble_meshlets(limn_context *context, MeshletBuild *build, size_t
 }
 
 MeshletSet *lm_build_meshlets(limn_context *context, const Mesh *mesh) {
-    size_t triangle_count = mesh->desc.triangle_count;
+    size_t triangle_count = primitive_count(&mesh->desc);
     size_t slot_count = face_material_count(mesh);
     MeshletBuild build = {.mesh = mesh, .order = lm_order_triangles(context, mesh)};
     build.numbers = lm_allocate_zeroed(context, triangle_count, sizeof *build.numbers);
@@ -314,7 +314,7 @@ static void build_small_mesh(void *shared, size_t index, int worker) {
     (void)worker;
     MeshQueue *queue = shared;
     Mesh *mesh = queue->meshes[index];
-    if (mesh->desc.triangle_count <= MESHLET_SHARED_MESH)
+    if (primitive_count(&mesh->desc) <= MESHLET_SHARED_MESH)
         mesh->meshlets = lm_build_meshlets(queue->context, mesh);
 }
 
@@ -343,7 +343,7 @@ limn_result lm_update_meshlets(limn_scene *scene, uint32_t *built) {
     for (size_t i = 0; i < queue.count; i++) {
         Mesh *mesh = queue.meshes[i];
         mesh->queued = false;
-        if (mesh->desc.triangle_count > MESHLET_SHARED_MESH)
+        if (primitive_count(&mesh->desc) > MESHLET_SHARED_MESH)
             mesh->meshlets = lm_build_meshlets(context, mesh);
         if (!mesh->meshlets) {
             result = fail_out_of_memory(context);

@@ -1,4 +1,5 @@
 // A mesh cut into small clusters of triangles, which the rasterizer culls and draws as units.
+// Lines and points are kept as triangles with repeated corners.
 #pragma once
 
 #include "base/context.h"

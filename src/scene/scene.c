@@ -62,6 +62,12 @@ static limn_result resolve_handle(const limn_scene *scene, Kind kind, Handle han
     return LIMN_ERROR_HANDLE;
 }
 
+static uint64_t count_edit(limn_scene *scene, Kind kind) {
+    scene->revision++;
+    if (kind != KIND_LIGHT && kind != KIND_CAMERA) scene->surface_revision = scene->revision;
+    return scene->revision;
+}
+
 // An object that replaces `old` under the same name borrows that name, so that moving an instance
 // or a light allocates nothing.
 static limn_result make_object(limn_scene *scene, Kind kind, const void *desc, const Object *old,
@@ -75,7 +81,7 @@ static limn_result make_object(limn_scene *scene, Kind kind, const void *desc, c
         borrowed ? old->name : lm_duplicate(scene->context, name, strlen(name) + 1, 1);
     if (!made->object.name) return fail_out_of_memory(scene->context);
     made->desc_name = made->object.name;
-    made->object.revision = ++scene->revision;
+    made->object.revision = count_edit(scene, kind);
     limn_result result = kind_traits[kind].adopt(scene, &made->object);
     if (result != LIMN_OK && !borrowed) lm_free(scene->context, made->object.name);
     return result;
@@ -149,7 +155,7 @@ static limn_result remove_object(limn_scene *scene, Kind kind, Handle handle) {
             discard_object(scene, KIND_INSTANCE, slot);
     }
     discard_object(scene, kind, handle.index);
-    scene->revision++;
+    count_edit(scene, kind);
     return LIMN_OK;
 }
 
@@ -215,6 +221,14 @@ void limn_destroy_scene(limn_scene *scene) {
     while (*link != scene) link = &(*link)->next;
     *link = scene->next;
     lm_free(scene->context, scene);
+}
+
+void *lm_scene_cache(limn_scene *scene, int slot, size_t size,
+                     void (*destroy)(limn_context *context, SceneCache *cache)) {
+    SceneCache **cache = &scene->caches[slot];
+    if (!*cache) *cache = lm_allocate_zeroed(scene->context, 1, size);
+    if (*cache) (*cache)->destroy = destroy;
+    return *cache;
 }
 
 limn_context *limn_scene_context(const limn_scene *scene) { return scene ? scene->context : NULL; }

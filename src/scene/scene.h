@@ -21,18 +21,23 @@ typedef struct SceneCache {
     void (*destroy)(limn_context *context, struct SceneCache *cache);
 } SceneCache;
 
-enum { CACHE_RAYS, CACHE_PATHS, CACHE_COUNT };
+enum { CACHE_RAYS, CACHE_PATHS, CACHE_AMBIENT, CACHE_SHADOWS, CACHE_COUNT };
 
 struct limn_scene {
     limn_context *context;
     limn_scene *next; // in the context's list
     Pool pools[KIND_COUNT];
     limn_axis up;
-    limn_environment environment;            // its image is the scene's own, packed
-    limn_color mean_radiance;                // of that image
-    uint64_t revision, environment_revision; // the first counts every edit
+    limn_environment environment;                    // its image is the scene's own, packed
+    limn_color mean_radiance;                        // of that image
+    uint64_t revision;                               // counts every edit
+    uint64_t surface_revision, environment_revision; // its value when those last changed
     SceneCache *caches[CACHE_COUNT];
 };
+
+// The cache in a slot, which starts out as `size` bytes of zeros. Null without memory.
+void *lm_scene_cache(limn_scene *scene, int slot, size_t size,
+                     void (*destroy)(limn_context *context, SceneCache *cache));
 
 // Each object starts with its description, in which the pointers are the object's own copies.
 // Derived data hangs off the object that it comes from, and goes when that object is set.
@@ -100,8 +105,9 @@ typedef struct Mesh {
     Object object;
     limn_mesh_desc desc; // positions, normals and uvs point into `vertices`
     Vertex *vertices;
-    MeshletSet *meshlets; // null until something needs them
-    bool queued;          // to get them
+    const uint32_t *corners; // three for each primitive: a line or a point repeats its last
+    MeshletSet *meshlets;    // null until something needs them
+    bool queued;             // to get them
 } Mesh;
 
 typedef struct Instance {

@@ -44,7 +44,7 @@ static bool is_drawable(const Mesh *mesh, uint32_t triangle) {
         corners_normal(corner_position(mesh, triangle, 0), corner_position(mesh, triangle, 1),
                        corner_position(mesh, triangle, 2));
     double size = fabs(normal.x) + fabs(normal.y) + fabs(normal.z);
-    return size > 0 && size <= DBL_MAX;
+    return (size > 0 || !mesh->desc.triangle_count) && size <= DBL_MAX;
 }
 
 // A cube of 1024 cells a side around a box; its scale is 0 if the box is a point.
@@ -177,7 +177,7 @@ typedef struct OrderBuild {
 static void code_span(void *shared, size_t span, int worker) {
     (void)worker;
     OrderBuild *build = shared;
-    size_t end = LM_MIN((span + 1) * ORDER_SPAN, build->mesh->desc.triangle_count);
+    size_t end = LM_MIN((span + 1) * ORDER_SPAN, primitive_count(&build->mesh->desc));
     for (uint32_t i = (uint32_t)span * ORDER_SPAN; i < end; i++) {
         uint32_t code =
             is_drawable(build->mesh, i) ? morton_code(build->mesh, i, &build->grid) : order_dropped;
@@ -191,7 +191,7 @@ static void scatter_span(void *shared, size_t span, int worker) {
     (void)worker;
     OrderBuild *build = shared;
     uint32_t *cursors = build->cursors + span * build->bucket_count;
-    size_t end = LM_MIN((span + 1) * ORDER_SPAN, build->mesh->desc.triangle_count);
+    size_t end = LM_MIN((span + 1) * ORDER_SPAN, primitive_count(&build->mesh->desc));
     for (size_t i = span * ORDER_SPAN; i < end; i++) {
         OrderedTriangle item = build->unsorted[i];
         if (item.code != order_dropped)
@@ -232,7 +232,7 @@ static MortonGrid mesh_grid(const Mesh *mesh) {
 }
 
 SpatialOrder lm_order_triangles(limn_context *context, const Mesh *mesh) {
-    size_t triangle_count = mesh->desc.triangle_count,
+    size_t triangle_count = primitive_count(&mesh->desc),
            span_count = divide_up(triangle_count, ORDER_SPAN);
     int bucket_bits = span_count > 1 ? ORDER_BUCKET_BITS : 0;
     OrderBuild build = {

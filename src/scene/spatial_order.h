@@ -17,7 +17,7 @@ typedef struct SpatialOrder {
 SpatialOrder lm_order_triangles(limn_context *context, const Mesh *mesh);
 
 static inline const float *corner_position(const Mesh *mesh, uint32_t triangle, int corner) {
-    return mesh->vertices[mesh->desc.indices[3 * (size_t)triangle + (size_t)corner]].position;
+    return mesh->vertices[mesh->corners[3 * (size_t)triangle + (size_t)corner]].position;
 }
 
 static inline bool same_position(const float *a, const float *b) {

@@ -8,6 +8,7 @@ typedef struct MaterialPoints {
     v3 base_color, specular_color, sheen_color;
     v3 normal, coat_normal;
     vf metallic, roughness, specular, transmission, coat, coat_roughness, sheen_roughness;
+    vf occlusion, thickness; // their maps' values, where there are maps
 } MaterialPoints;
 
 // Sheen is sampled with the diffuse lobe.
@@ -22,7 +23,8 @@ typedef struct Bsdf {
     v3 diffuse, sheen, head_on, grazing, sheet, glass_tint;
     vf glass, coat;
     vf alpha, glass_alpha, coat_alpha, sheen_roughness, eta;
-    vf chances[LOBE_COUNT];
+    vf chances[LOBE_COUNT]; // until weigh_lobes, what each returns of its brightest colour
+    v3 glossy_albedo, sheen_albedo, sheet_albedo;
     unsigned features;
 } Bsdf;
 
@@ -77,7 +79,8 @@ LM_WIDE vf add_sheen(const AlbedoTables *tables, const MaterialPoints *at, vf le
         SHEEN_ALBEDO_RANGE);
     bsdf->sheen = v3_scale(at->sheen_color, vf_div(left, vf_max(albedo, vf_splat(1))));
     bsdf->sheen_roughness = at->sheen_roughness;
-    bsdf->chances[LOBE_DIFFUSE] = vf_mul(v3_greatest(bsdf->sheen), albedo);
+    bsdf->sheen_albedo = v3_scale(bsdf->sheen, albedo);
+    bsdf->chances[LOBE_DIFFUSE] = v3_greatest(bsdf->sheen_albedo);
     return vf_positive_part(vf_sub(left, bsdf->chances[LOBE_DIFFUSE]));
 }
 
@@ -112,8 +115,9 @@ LM_WIDE vf add_reflectors(const AlbedoTables *tables, const limn_material_desc *
         v3_add_scaled(v3_scale(metal.head_on, metal_share), dielectric.head_on, dielectric_share);
     bsdf->grazing =
         v3_add_scaled(v3_scale(metal.grazing, metal_share), dielectric.grazing, dielectric_share);
-    bsdf->chances[LOBE_GLOSSY] = v3_greatest(
-        v3_add_scaled(v3_scale(metal.albedo, metal_share), dielectric.albedo, dielectric_share));
+    bsdf->glossy_albedo =
+        v3_add_scaled(v3_scale(metal.albedo, metal_share), dielectric.albedo, dielectric_share);
+    bsdf->chances[LOBE_GLOSSY] = v3_greatest(bsdf->glossy_albedo);
     return vf_mul(dielectric_share,
                   vf_positive_part(vf_complement(v3_greatest(dielectric.albedo))));
 }
@@ -136,7 +140,7 @@ static void make_bsdf(const AlbedoTables *tables, const ShadeMaterial *material,
     if (features & FEATURE_SHEEN) left = add_sheen(tables, at, left, bsdf);
     left = add_reflectors(tables, &material->desc, at, albedo, left, bsdf);
     if (features & FEATURE_SHEET) {
-        v3 passing = v3_scale(at->base_color, vf_mul(left, at->transmission));
+        v3 passing = bsdf->sheet_albedo = v3_scale(at->base_color, vf_mul(left, at->transmission));
         bsdf->chances[LOBE_SHEET] = v3_greatest(passing);
         bsdf->sheet =
             v3_select(is_rough(bsdf->alpha),
@@ -177,6 +181,11 @@ LM_WIDE v3 coat_fresnel(const Bsdf *bsdf, vf cosine) {
                          vf_mix(vf_splat(coat_reflectance), vf_splat(1), schlick_weight(cosine))));
 }
 
+LM_WIDE v3 surviving_absorption(v3 absorption, vf distance) {
+    v3 octaves = v3_scale(absorption, vf_scale(distance, -1.44269504f));
+    return (v3){vf_exp2(octaves.x), vf_exp2(octaves.y), vf_exp2(octaves.z)};
+}
+
 // Radiance is diluted by eta squared on its way out of a denser medium.
 LM_WIDE v3 glass_weight(const Bsdf *bsdf, vm reflects) {
     return v3_scale(v3_select(reflects, v3_all(vf_splat(1)),
@@ -186,7 +195,7 @@ LM_WIDE v3 glass_weight(const Bsdf *bsdf, vm reflects) {
 
 LM_WIDE v3 mirrored_in_surface(v3 v) { return (v3){v.x, v.y, vf_neg(v.z)}; }
 
-static void evaluate_layers(const Bsdf *bsdf, const v3 *direction, BsdfValue *result) {
+LM_WIDE BsdfValue sum_layers(const Bsdf *bsdf, const v3 *direction) {
     v3 to_eye = bsdf->to_eye, to_light = into_basis(&bsdf->frame, *direction);
     vf cosine, lambert = vf_scale(vf_positive_part(to_light.z), (float)(1 / LM_PI));
     BsdfValue sum = {v3_scale(bsdf->diffuse, lambert),
@@ -208,7 +217,11 @@ static void evaluate_layers(const Bsdf *bsdf, const v3 *direction, BsdfValue *re
                            bsdf->coat_alpha, &cosine);
         add_lobe(&sum, coat, coat_fresnel(bsdf, cosine), bsdf->chances[LOBE_COAT]);
     }
-    *result = sum;
+    return sum;
+}
+
+static void evaluate_layers(const Bsdf *bsdf, const v3 *direction, BsdfValue *result) {
+    *result = sum_layers(bsdf, direction);
 }
 
 // `direction` is towards the light, in world space.

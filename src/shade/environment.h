@@ -16,6 +16,7 @@ typedef struct Environment {
 bool lm_prepare_environment(const limn_scene *scene, Environment *environment);
 
 enum { STUDIO_LIGHTS = 3 };
+static const float studio_box_radius = 0.35f; // an angle
 
 // The directional light that stands for one of the studio's soft boxes. Its direction is along the
 // scene's right, up and front.

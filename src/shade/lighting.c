@@ -1,6 +1,6 @@
 #include "shade/lighting.h"
 
-#include "shade/environment.h"
+#include "shade/ambient.h"
 
 ShadeLight lm_shade_light(const limn_light_desc *desc, const View *view, float factor) {
     bool is_local = desc->type != LIMN_LIGHT_DIRECTIONAL;
@@ -23,36 +23,61 @@ ShadeLight lm_shade_light(const limn_light_desc *desc, const View *view, float f
     return light;
 }
 
-static void append_light(Lighting *lighting, const View *view, const limn_light_desc *desc) {
-    if (is_black(desc->intensity)) return;
-    ShadeLight light = lighting->lights[lighting->count++] =
-        lm_shade_light(desc, view, lighting->exposure / (float)LM_PI);
-    lighting->any_is_local |= light.is_local;
-    lighting->any_has_range |= isfinite(light.range);
+static ShadeLight *append_light(Lighting *lighting, const View *view, const limn_light_desc *desc) {
+    lighting->descs[lighting->count] = *desc;
+    ShadeLight *light = &lighting->lights[lighting->count++];
+    *light = lm_shade_light(desc, view, lighting->exposure / (float)LM_PI);
+    lighting->any_is_local |= light->is_local;
+    lighting->any_has_range |= isfinite(light->range);
+    return light;
+}
+
+static void append_stand_in(Lighting *lighting, const View *view, SceneAxes axes, KeyLight key,
+                            limn_shader shader) {
+    ShadeLight *light =
+        append_light(lighting, view,
+                     &(limn_light_desc){.type = LIMN_LIGHT_DIRECTIONAL,
+                                        .direction = along_axes(axes, key.direction),
+                                        .intensity = key.irradiance});
+    light->is_key = true;
+    light->shader = shader;
+    light->radius = key.radius;
 }
 
 bool lm_prepare_lighting(const limn_scene *scene, const View *view, float exposure_stops,
-                         Lighting *lighting) {
+                         const Ambient *ambient, Lighting *lighting) {
     const Pool *pool = &scene->pools[KIND_LIGHT];
+    Arena *arena = &scene->context->frame_arena;
     bool studio = scene->environment.type == LIMN_ENVIRONMENT_STUDIO;
     float exposure = exp2f(exposure_stops);
+    size_t room = pool->live_count + STUDIO_LIGHTS + 1;
     *lighting = (Lighting){
-        .lights = lm_arena_push(&scene->context->frame_arena, pool->live_count + STUDIO_LIGHTS,
-                                sizeof(ShadeLight)),
+        .lights = lm_arena_push(arena, room, sizeof(ShadeLight)),
+        .descs = lm_arena_push(arena, room, sizeof(limn_light_desc)),
         .exposure = exposure,
-        .ambient = scale_color(studio ? (limn_color){0.15f, 0.15f, 0.15f} : scene->mean_radiance,
-                               exposure),
+        .phong_ambient = scale_color(
+            studio ? (limn_color){0.15f, 0.15f, 0.15f} : scene->mean_radiance, exposure),
+        .ambient = ambient,
     };
-    if (!lighting->lights) return false;
+    if (!lighting->lights || !lighting->descs) return false;
+    SceneAxes axes = lm_scene_axes(scene);
+    vec3_to_floats(view_direction(view, axes.right), lighting->to_scene_axes.rows[0]);
+    vec3_to_floats(view_direction(view, axes.up), lighting->to_scene_axes.rows[1]);
+    vec3_to_floats(view_direction(view, axes.front), lighting->to_scene_axes.rows[2]);
+
     for (size_t i = 0; i < pool->slot_count; i++) {
         const Light *light = pool_at(pool, i);
-        if (light) append_light(lighting, view, &light->desc);
+        if (light && !is_black(light->desc.intensity)) append_light(lighting, view, &light->desc);
     }
     for (size_t i = 0; studio && !pool->live_count && i < STUDIO_LIGHTS; i++) {
-        limn_light_desc desc = lm_studio_light(i);
-        desc.direction = along_axes(lm_scene_axes(scene), desc.direction);
-        append_light(lighting, view, &desc);
+        limn_light_desc box = lm_studio_light(i);
+        append_stand_in(lighting, view, axes,
+                        (KeyLight){box.direction, box.intensity, studio_box_radius},
+                        LIMN_SHADER_PHONG);
+        lighting->lights[lighting->count - 1].is_key = i == 0;
     }
+    if (ambient && !is_black(ambient->key.irradiance))
+        append_stand_in(lighting, view, axes, ambient->key, LIMN_SHADER_PBR);
     return true;
 }
 

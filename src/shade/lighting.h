@@ -13,23 +13,35 @@ typedef struct ShadeLight {
     limn_color intensity;
     float cone_offset;
     bool is_local; // a point or spot light
+
+    // The rasterizer alone
+    bool is_key;        // it stands for a part of the environment
+    limn_shader shader; // the only one that it lights; default: both
+    float radius;       // the angle that a directional one fills
+    struct ShadowMap *shadow;
 } ShadeLight;
 
 // The light as seen from `view`, or in any other frame of axes, with its intensity times `factor`.
 ShadeLight lm_shade_light(const limn_light_desc *desc, const View *view, float factor);
 
-// The intensities are over pi, and exposed.
+// The intensities are over pi, and exposed. A key light for pbr comes last.
 typedef struct Lighting {
     ShadeLight *lights;
+    limn_light_desc *descs; // of all the frame's lights, in the world's coordinates
     size_t count;
     bool any_is_local, any_has_range;
-    float exposure;     // a factor
-    limn_color ambient; // exposed
+    float exposure;           // a factor
+    limn_color phong_ambient; // exposed
+
+    // For pbr
+    const struct Ambient *ambient;
+    const struct AlbedoTables *albedo;
+    Matrix to_scene_axes;
 } Lighting;
 
-// The lights live in the frame arena. Returns false without memory.
+// The lights live in the frame arena. `ambient` may be null. Returns false without memory.
 bool lm_prepare_lighting(const limn_scene *scene, const View *view, float exposure_stops,
-                         Lighting *lighting);
+                         const struct Ambient *ambient, Lighting *lighting);
 
 // The lights that can reach into a box, copied to `room`.
 Lighting lm_lights_reaching(const Lighting *all, const ViewBox *box, ShadeLight *room);

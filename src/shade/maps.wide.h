@@ -1,11 +1,30 @@
 // Reads all of a material's maps, for a batch of blocks.
 #pragma once
 
-// The vectors are in world space, and the tangents are those of the front side.
+// The tangents are those of the front side.
 typedef struct TangentFrames {
     v3 tangent, bitangent;
     vm front;
 } TangentFrames;
+
+// Where a mesh has no tangents: the direction in which u grows, with the handedness that makes v
+// fall along the bitangent.
+LM_WIDE v3 tangent_from_uvs(const CornerVectors *corners, const CornerValues uv[2],
+                            vf *handedness) {
+    const CornerValues *u = &uv[0], *v = &uv[1];
+    vf winding = vf_copy_sign(
+        vf_splat(1), vf_sub(vf_mul(u->to_second, v->to_third), vf_mul(u->to_third, v->to_second)));
+    *handedness = vf_neg(winding);
+    return v3_scale(v3_sub(v3_scale(corners->to_second, v->to_third),
+                           v3_scale(corners->to_third, v->to_second)),
+                    winding);
+}
+
+// `normal` is the front side's unit normal.
+LM_WIDE TangentFrames tangent_frames(v3 tangent, vf handedness, v3 normal, vm front) {
+    tangent = v3_normalize(v3_add_scaled(tangent, normal, vf_neg(v3_dot(tangent, normal))));
+    return (TangentFrames){tangent, v3_scale(v3_cross(normal, tangent), handedness), front};
+}
 
 LM_WIDE AttributeNeeds material_needs(const ShadeMaterial *material, bool has_colors) {
     const Sampler *maps = material->maps;
@@ -143,6 +162,10 @@ static void read_material(const ShadeMaterial *material, const Surfaces *surface
     evaluate_base_color(material, surfaces, needs, count, base);
     for (int i = 0; i < count; i++) points[i].base_color = base[i];
     read_normals(&reader, frames, points);
+    if (material->maps[MAP_THICKNESS].chain)
+        read_number(&reader, MAP_THICKNESS, 1, &points->thickness);
+    if (material->maps[MAP_OCCLUSION].chain)
+        read_number(&reader, MAP_OCCLUSION, 1, &points->occlusion);
     if (!material->features) return;
 
     read_number(&reader, MAP_METALLIC, desc->metallic, &points->metallic);

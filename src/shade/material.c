@@ -32,13 +32,11 @@ static bool prepare_sampler(limn_scene *scene, const limn_map *map, limn_filter 
     return sampler->chain != NULL;
 }
 
-// The rasterizer cannot blend, so it draws a solid surface wherever its texture or vertices say so.
 static void settle_alpha(limn_material_desc *desc, MaterialUse use) {
     if (is_blended_solid(desc)) desc->alpha_mode = LIMN_ALPHA_OPAQUE;
-    if (desc->alpha_mode == LIMN_ALPHA_BLEND && use != USE_PATHS) {
+    if (desc->alpha_mode == LIMN_ALPHA_BLEND && use == USE_QUERY_ALPHA) {
         desc->alpha_mode = LIMN_ALPHA_MASK;
         desc->alpha_cutoff = 0.5f;
-        if (use != USE_QUERY_ALPHA) desc->alpha = desc->alpha >= 0.01f;
     }
     if (desc->alpha_mode == LIMN_ALPHA_OPAQUE ||
         (desc->alpha_mode == LIMN_ALPHA_MASK && desc->alpha_cutoff == 0)) {
@@ -61,15 +59,15 @@ static bool prepare_alpha(limn_scene *scene, limn_filter filter, bool has_alpha_
 
 // A map that is multiplied by zero is not worth decoding.
 static bool map_matters(const limn_material_desc *desc, MapRole role, MaterialUse use) {
-    if (use == USE_RASTER_ALPHA || use == USE_QUERY_ALPHA || role == MAP_ALPHA) return false;
+    if (use < USE_UNLIT || role == MAP_ALPHA) return false;
     if (role == MAP_BASE_COLOR) return true;
-    if (role == MAP_EMISSION) return !is_black(desc->emission);
-    if (use == USE_PHONG) return false;
+    if (role == MAP_EMISSION) return use >= USE_PHONG && !is_black(desc->emission);
+    if (use < USE_PBR) return false;
     switch (role) {
     case MAP_METALLIC: return desc->metallic > 0;
     case MAP_TRANSMISSION: return desc->transmission > 0;
-    case MAP_THICKNESS:
-    case MAP_OCCLUSION: return false;
+    case MAP_THICKNESS: return use == USE_PBR && desc->solid && desc->transmission > 0;
+    case MAP_OCCLUSION: return use == USE_PBR && desc->occlusion_strength > 0;
     case MAP_CLEARCOAT:
     case MAP_CLEARCOAT_ROUGHNESS:
     case MAP_CLEARCOAT_NORMAL: return desc->clearcoat > 0;
@@ -91,10 +89,11 @@ static MipContent map_content(const limn_map *map, MapRole role, bool base_is_cu
     }
 }
 
-static unsigned find_features(const ShadeMaterial *material) {
+static unsigned find_features(const ShadeMaterial *material, MaterialUse use) {
     const limn_material_desc *desc = &material->desc;
     unsigned features = desc->metallic > 0 || desc->specular > 0 ? FEATURE_GLOSSY : 0;
-    if (desc->transmission > 0) features |= desc->solid ? FEATURE_GLASS : FEATURE_SHEET;
+    if (desc->transmission > 0)
+        features |= desc->solid && use != USE_PBR ? FEATURE_GLASS : FEATURE_SHEET;
     if (desc->clearcoat > 0) features |= FEATURE_COAT;
     if (!is_black(desc->sheen_color)) features |= FEATURE_SHEEN;
     if (!features) return 0;
@@ -123,7 +122,7 @@ bool lm_prepare_material(limn_scene *scene, const Material *material, limn_filte
             !prepare_sampler(scene, map, filter, content, &prepared->maps[role]))
             return false;
     }
-    prepared->features = find_features(prepared);
+    prepared->features = find_features(prepared, use);
     return true;
 }
 

@@ -31,7 +31,14 @@ typedef struct ShadeMaterial {
 } ShadeMaterial;
 
 // Decides which maps are needed, and what becomes of blending.
-typedef enum MaterialUse { USE_RASTER_ALPHA, USE_PHONG, USE_QUERY_ALPHA, USE_PATHS } MaterialUse;
+typedef enum MaterialUse {
+    USE_QUERY_ALPHA, // blended surfaces count from alpha 0.5
+    USE_ALPHA,
+    USE_UNLIT,
+    USE_PHONG,
+    USE_PBR, // a solid is taken as a sheet that bends the view
+    USE_PATHS,
+} MaterialUse;
 
 // `material` may be null, for the default one. The chains are requested, not yet built. Returns
 // false without memory.
@@ -51,7 +58,7 @@ static inline limn_shader choose_shader(limn_shader of_frame, const Instance *in
                              material ? material->desc.shader : LIMN_SHADER_DEFAULT};
     for (size_t i = 0; i < LM_COUNT(choices); i++)
         if (choices[i]) return choices[i];
-    return LIMN_SHADER_PHONG;
+    return LIMN_SHADER_PBR;
 }
 
 bool lm_has_unbuilt_maps(const ShadeMaterial *material);

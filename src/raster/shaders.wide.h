@@ -1,0 +1,193 @@
+// The shaders, for a batch of parcels of one draw.
+#pragma once
+
+static const limn_color wire_color = {0.01f, 0.01f, 0.01f};
+
+typedef struct ShadeBatch {
+    Surfaces surfaces;
+    LitPoints points[SHADE_BATCH];
+    TangentFrames tangents[SHADE_BATCH];
+    vf wire[SHADE_BATCH];
+    int count;
+
+    const Frame *frame;
+    RasterWorker *worker;
+    const Draw *draw;
+    const Lighting *lighting;
+    ShaderNeeds needs;
+} ShadeBatch;
+
+// The light that leaves each fragment and, for a blended draw, the share of that from behind it.
+typedef struct Shaded {
+    v3 color[SHADE_BATCH], passing[SHADE_BATCH];
+} Shaded;
+
+LM_WIDE bool is_lit(const Draw *draw) {
+    return draw->shader == LIMN_SHADER_PBR || draw->shader == LIMN_SHADER_PHONG;
+}
+
+LM_WIDE ShaderNeeds shader_needs(const Frame *frame, const Draw *draw) {
+    ShaderNeeds needs = {.attributes =
+                             material_needs(draw->material, draw->mesh->desc.colors != NULL),
+                         .shadows = is_lit(draw) && frame->has_shadows};
+    needs.attributes.normal = draw->shader != LIMN_SHADER_TEXTURE;
+    needs.position =
+        needs.shadows || (is_lit(draw) && frame->lighting.any_is_local) || draw->shows_backdrop;
+    return needs;
+}
+
+// Returns false if the light is not meant for the batch's shader.
+LM_WIDE bool light_batch(const ShadeBatch *batch, const ShadeLight *light, Incidence *incidences) {
+    const Draw *draw = batch->draw;
+    if (light->shader && light->shader != draw->shader) return false;
+    find_incidences(light, batch->points, batch->count, incidences);
+    bool is_translucent =
+        draw->shader == LIMN_SHADER_PBR && draw->material->features & FEATURE_SHEET;
+    if (light->shadow)
+        apply_shadow(batch->frame, batch->worker, light,
+                     &(ShadowQuery){batch->points, batch->count, 1, is_translucent}, incidences);
+    return true;
+}
+
+LM_WIDE void start_with_emission(const ShadeBatch *batch, v3 *colors) {
+    const ShadeMaterial *material = batch->draw->material;
+    evaluate_map(&material->maps[MAP_EMISSION],
+                 scale_color(material->desc.emission, batch->lighting->exposure), &batch->surfaces,
+                 batch->count, colors);
+}
+
+static void shade_phong(const ShadeBatch *batch, v3 *colors) {
+    const ShadeMaterial *material = batch->draw->material;
+    const Lighting *lighting = batch->lighting;
+    int count = batch->count;
+    v3 base[SHADE_BATCH];
+    evaluate_base_color(material, &batch->surfaces, batch->needs.attributes, count, base);
+    start_with_emission(batch, colors);
+    for (int i = 0; i < count; i++)
+        colors[i] = v3_fma(base[i], v3_from_color(lighting->phong_ambient), colors[i]);
+    for (const ShadeLight *light = lighting->lights; light < lighting->lights + lighting->count;
+         light++) {
+        Incidence incidences[SHADE_BATCH];
+        if (!light_batch(batch, light, incidences)) continue;
+        for (int i = 0; i < count; i++)
+            colors[i] = v3_add(colors[i], phong_light(&material->desc, batch->points[i].normal,
+                                                      batch->points[i].to_eye, base[i], light,
+                                                      &incidences[i]));
+    }
+}
+
+// What glass shows of the backdrop: the view bends once on its way through a solid, and roughness
+// blurs it, as KHR_materials_volume and KHR_materials_transmission suggest.
+static void add_backdrop(const ShadeBatch *batch, const LitPoints *points, const MaterialPoints *at,
+                         const Bsdf *bsdf, v3 *color) {
+    const Frame *frame = batch->frame;
+    const ShadeMaterial *material = batch->draw->material;
+    float ior = material->desc.ior;
+    vf thickness = vf_splat(batch->draw->thickness);
+    if (material->maps[MAP_THICKNESS].chain) thickness = vf_mul(thickness, at->thickness);
+    v3 exit = v3_add_scaled(points->position,
+                            refract_about(points->to_eye, bsdf->frame.z, vf_splat(ior)), thickness);
+    vf scale = vf_splat((float)frame->view.focal);
+    if (!frame->view.orthographic)
+        scale = vf_div(scale, vf_max(exit.z, vf_scale(points->position.z, 0.1f)));
+    MapPoint point = {
+        vf_fma(vf_mul(exit.x, scale), vf_splat(1 / (float)frame->view.width), vf_splat(0.5f)),
+        vf_fma(vf_mul(exit.y, scale), vf_splat(1 / (float)frame->view.height), vf_splat(0.5f))};
+    vf level = vf_scale(at->roughness, (float)frame->backdrop.level_count * LM_MIN(2 * ior - 2, 1));
+    v3 behind;
+    read_radiance(&frame->backdrop, &point, &level, &behind);
+    *color = v3_fma(
+        v3_mul(behind, surviving_absorption(v3_from_color(material->desc.absorption), thickness)),
+        bsdf->sheet_albedo, *color);
+}
+
+LM_WIDE vf ambient_share(const ShadeMaterial *material, const MaterialPoints *at) {
+    return material->maps[MAP_OCCLUSION].chain
+               ? vf_mix(vf_splat(1), at->occlusion, vf_splat(material->desc.occlusion_strength))
+               : vf_splat(1);
+}
+
+static void shade_pbr(const ShadeBatch *batch, Shaded *shaded) {
+    const Draw *draw = batch->draw;
+    const ShadeMaterial *material = draw->material;
+    const Lighting *lighting = batch->lighting;
+    const LitPoints *points = batch->points;
+    int count = batch->count;
+    v3 *colors = shaded->color;
+    MaterialPoints at[SHADE_BATCH];
+    Bsdf bsdfs[SHADE_BATCH];
+    read_material(material, &batch->surfaces, batch->tangents, batch->needs.attributes, count, at);
+    start_with_emission(batch, colors);
+    for (int i = 0; i < count; i++)
+        make_bsdf(lighting->albedo, material, &at[i], &points[i].to_eye, (vf[]){vf_splat(1)},
+                  &bsdfs[i]);
+    for (int i = 0; i < count; i++)
+        colors[i] =
+            v3_add_scaled(colors[i], pbr_ambient(lighting, &bsdfs[i], &at[i], points[i].to_eye),
+                          vf_scale(ambient_share(material, &at[i]), lighting->exposure));
+    for (int i = 0; material->features & FEATURE_SHEET && i < count; i++)
+        if (draw->shows_backdrop)
+            add_backdrop(batch, &points[i], &at[i], &bsdfs[i], &colors[i]);
+        else
+            shaded->passing[i] = bsdfs[i].sheet_albedo;
+
+    for (const ShadeLight *light = lighting->lights; light < lighting->lights + lighting->count;
+         light++) {
+        Incidence incidences[SHADE_BATCH];
+        if (!light_batch(batch, light, incidences)) continue;
+        for (int i = 0; i < count; i++) {
+            if (!(points[i].lanes & vm_bits(vf_is_positive(incidences[i].strength)))) continue;
+            if (light->is_key) {
+                adapt_to_key_light(lighting->ambient, &at[i], &bsdfs[i]);
+                incidences[i].strength =
+                    vf_mul(incidences[i].strength, ambient_share(material, &at[i]));
+            }
+            colors[i] = v3_add(colors[i], pbr_light(&bsdfs[i], light, &incidences[i]));
+        }
+    }
+}
+
+LM_WIDE void shade_unlit(const ShadeBatch *batch, v3 *colors) {
+    evaluate_base_color(batch->draw->material, &batch->surfaces, batch->needs.attributes,
+                        batch->count, colors);
+    for (int i = 0; i < batch->count; i++)
+        colors[i] = v3_scale(colors[i], vf_splat(batch->lighting->exposure));
+}
+
+static void apply_coverage(const ShadeBatch *batch, Shaded *shaded) {
+    const ShadeMaterial *material = batch->draw->material;
+    vf alphas[SHADE_BATCH];
+    evaluate_alpha(material, &batch->surfaces, batch->needs.attributes, batch->count, alphas);
+    for (int i = 0; i < batch->count; i++) {
+        vf coverage = surface_coverage(material, alphas[i]);
+        shaded->color[i] = v3_scale(shaded->color[i], coverage);
+        shaded->passing[i] = v3_mix(v3_all(vf_splat(1)), shaded->passing[i], coverage);
+    }
+}
+
+LM_WIDE void run_shader(const ShadeBatch *batch, Shaded *shaded) {
+    const Frame *frame = batch->frame;
+    const Draw *draw = batch->draw;
+    int count = batch->count;
+    bool is_blended = draw->opacity == OPACITY_BLENDED;
+    for (int i = 0; is_blended && i < count; i++) shaded->passing[i] = v3_zero();
+    switch (draw->shader) {
+    case LIMN_SHADER_PBR: shade_pbr(batch, shaded); break;
+    case LIMN_SHADER_PHONG: shade_phong(batch, shaded->color); break;
+    case LIMN_SHADER_TEXTURE: shade_unlit(batch, shaded->color); break;
+    default:
+        for (int i = 0; i < count; i++)
+            shaded->color[i] = normal_as_color(batch->surfaces.normal[i]);
+    }
+    // Before samples are averaged, or a bright edge would stay jagged.
+    for (int i = 0; frame->is_tone_mapped && is_lit(draw) && i < count; i++)
+        shaded->color[i] =
+            tonemap_neutral(shaded->color[i],
+                            is_blended ? vf_complement(v3_least(shaded->passing[i])) : vf_splat(1));
+    if (is_blended) apply_coverage(batch, shaded);
+    for (int i = 0; frame->desc.wireframe && draw->mark_radius == 0 && i < count; i++) {
+        shaded->color[i] = v3_mix(shaded->color[i], v3_from_color(wire_color), batch->wire[i]);
+        if (is_blended)
+            shaded->passing[i] = v3_scale(shaded->passing[i], vf_complement(batch->wire[i]));
+    }
+}

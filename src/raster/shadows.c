@@ -1,0 +1,273 @@
+#include "raster/shadows.h"
+
+#include "scene/bounds.h"
+
+enum {
+    SHARP_SIDE = 256,
+    SHARP_BORDER = 2,
+    SOFT_SIDE = 512,
+    SOFT_BORDER = 64, // which bounds a penumbra's radius
+    // Beyond this many lights, sheets shrink and texels grow, so that memory stays about the same.
+    FULL_DETAIL_LIGHTS = 8,
+    SHEET_BUDGET =
+        256 << 20, // bytes, past which sheets that the last frames did not use are dropped
+};
+
+static const double sharp_texel_pixels = 2.5; // at most; a level's texels are up to twice as fine
+static const double soft_texels_across_picture = 170;
+static const double least_soft_radius = 0.06;
+static const double widest_spot = 60; // degrees; a wider one gets a cube
+
+typedef struct ShadowCache {
+    SceneCache cache;
+    ShadowMap *maps; // one for each of the frame's lights, and one for the ground
+    size_t map_count, map_capacity;
+    size_t bytes;
+    unsigned clock;
+} ShadowCache;
+
+// Filters read four floats at a time.
+static size_t sheet_bytes(const ShadowMap *map) {
+    return ((size_t)map->source.side * (size_t)map->source.side + 4) * sizeof(float);
+}
+
+// Drops the sheets that have gone unused for at least `age` frames.
+static void drop_sheets(limn_context *context, ShadowCache *cache, ShadowMap *map, unsigned age) {
+    size_t kept = 0;
+    for (ShadowSheet *sheet = map->sheets; sheet < map->sheets + map->sheet_count; sheet++)
+        if (cache->clock - atomic_load(&sheet->last_used) < age) {
+            memmove(&map->sheets[kept++], sheet, sizeof *sheet);
+        } else {
+            lm_heap_free(&context->texture_heap, sheet->depths);
+            cache->bytes -= sheet_bytes(map);
+        }
+    map->sheet_count = kept;
+}
+
+static void destroy_shadow_cache(limn_context *context, SceneCache *header) {
+    ShadowCache *cache = (ShadowCache *)header;
+    for (size_t i = 0; i < cache->map_count; i++) {
+        drop_sheets(context, cache, &cache->maps[i], 0);
+        lm_free(context, cache->maps[i].sheets);
+    }
+    lm_free(context, cache->maps);
+    lm_free(context, cache);
+}
+
+static int inner_side(const ShadowMap *map) { return map->source.side - 2 * map->source.border; }
+
+// The width and the corner keep to a grid, so that moving casters do not make still shadows crawl.
+static void fit_around_scene(const limn_scene *scene, ShadowMap *map) {
+    double low[3], high[3];
+    for (int i = 0; i < 3; i++) {
+        high[i] = lm_scene_reach(scene, map->axes[i]);
+        low[i] = -lm_scene_reach(scene, vec3_scale(map->axes[i], -1));
+        if (!(low[i] <= high[i])) low[i] = high[i] = 0;
+    }
+    double needed = fmax(fmax(high[0] - low[0], high[1] - low[1]), 1e-3 * (high[2] - low[2]));
+    map->width = exp2(ceil(4 * log2(fmax(1.02 * map->source.margin * needed, 1e-30))) / 4);
+    double texel = map->width / inner_side(map);
+    map->origin = vec3_scale(map->axes[2], low[2] - 0.01 * map->width);
+    for (int i = 0; i < 2; i++)
+        map->origin = vec3_add_scaled(map->origin, map->axes[i],
+                                      texel * round((low[i] + high[i]) / (2 * texel)));
+    map->near_plane = 1e-3 * map->width;
+}
+
+static void place_map(const limn_scene *scene, ShadowMap *map) {
+    const ShadowSource *source = &map->source;
+    View view = lm_make_view(
+        scene, &(limn_camera_desc){.target = source->direction, .up = {0.1, 1, 0.03}}, 1, 1);
+    map->axes[0] = view.right;
+    map->axes[1] = view.down;
+    map->axes[2] = view.forward;
+    fit_around_scene(scene, map);
+    if (source->type == LIMN_LIGHT_DIRECTIONAL) return;
+    map->near_plane = 1e-6 * map->width;
+    map->origin = source->position;
+    map->width = 2 * tan(source->half_angle);
+}
+
+static ShadowSource describe_source(const limn_light_desc *light, float radius,
+                                    size_t light_count) {
+    ShadowSource source;
+    memset(&source, 0, sizeof source); // it is compared as bytes
+    source.type = light->type == LIMN_LIGHT_SPOT && spot_outer_angle(light) > widest_spot
+                      ? LIMN_LIGHT_POINT
+                      : light->type;
+    source.direction =
+        source.type == LIMN_LIGHT_POINT
+            ? (Vec3){0, 0, 1}
+            : vec3_scale(vec3_normalize(light->direction), source.type == LIMN_LIGHT_SPOT ? 1 : -1);
+    source.margin = 1;
+    if (source.type != LIMN_LIGHT_DIRECTIONAL) {
+        source.position = light->position;
+        source.range = light->range;
+        source.half_angle =
+            (source.type == LIMN_LIGHT_SPOT ? spot_outer_angle(light) + 1 : 45) * (LM_PI / 180);
+    }
+    bool is_soft = radius >= least_soft_radius;
+    source.softness = is_soft ? tanf(radius) : 0;
+    source.side = is_soft ? SOFT_SIDE : SHARP_SIDE >> (light_count > 64) >> (light_count > 256);
+    source.border = is_soft ? SOFT_BORDER : SHARP_BORDER;
+    return source;
+}
+
+static void aim_map_at_view(const View *view, size_t light_count, ShadowMap *map) {
+    for (int i = 0; i < 3; i++) {
+        Vec3 axis = vec3_scale(map->axes[i], i < 2 ? 1 / map->width : 1);
+        vec3_to_floats(view_direction(view, axis), map->from_view.rows[i]);
+        map->from_view.rows[i][3] = (float)vec3_dot(axis, vec3_sub(view->eye, map->origin));
+    }
+    map->texel = (float)(map->width / inner_side(map));
+    double pixels =
+        map->source.softness > 0
+            ? fmax(LM_MIN(view->width, view->height) / soft_texels_across_picture, 1.5)
+            : sharp_texel_pixels * sqrt(fmax((double)light_count / FULL_DETAIL_LIGHTS, 1));
+    map->wanted_texel = (float)(pixels / view->focal);
+}
+
+static ShadowMap *update_map(const limn_scene *scene, const Frame *frame, size_t index,
+                             const ShadowSource *source) {
+    ShadowCache *cache = (ShadowCache *)scene->caches[CACHE_SHADOWS];
+    ShadowMap *map = &cache->maps[index];
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false difference only costs time
+    if (map->revision != scene->surface_revision + 1 ||
+        memcmp(&map->source, source, sizeof *source) != 0) {
+        drop_sheets(scene->context, cache, map, 0);
+        memcpy(&map->source, source, sizeof *source);
+        map->revision = scene->surface_revision + 1;
+        place_map(scene, map);
+    }
+    aim_map_at_view(&frame->view, frame->lighting.count, map);
+    map->clock = cache->clock;
+    return map;
+}
+
+// On the ground, the light from all around is shadowed as one very wide lamp overhead would be.
+static void prepare_overhead(const limn_scene *scene, Frame *frame) {
+    limn_light_desc lamp = {.type = LIMN_LIGHT_DIRECTIONAL, .direction = lm_scene_axes(scene).up};
+    frame->overhead = lm_shade_light(&lamp, &frame->view, 1);
+    frame->overhead.radius = 0.9f;
+    ShadowSource source = describe_source(&lamp, frame->overhead.radius, 1);
+    source.margin = 2.5;
+    frame->overhead.shadow = update_map(scene, frame, frame->lighting.count, &source);
+    frame->overhead.shadow->wanted_texel = 1e18f; // always level 0
+}
+
+bool lm_prepare_shadows(limn_scene *scene, Frame *frame) {
+    limn_context *context = scene->context;
+    const Lighting *lighting = &frame->lighting;
+    ShadowCache *cache = lm_scene_cache(scene, CACHE_SHADOWS, sizeof *cache, destroy_shadow_cache);
+    if (!cache || !lm_reserve(context, &cache->maps, &cache->map_capacity, lighting->count + 1,
+                              sizeof *cache->maps))
+        return false;
+    while (cache->map_count <= lighting->count) cache->maps[cache->map_count++] = (ShadowMap){0};
+    cache->clock += frame->purpose == FOR_PICTURE;
+    for (unsigned age = 1024; age > 1 && cache->bytes > SHEET_BUDGET; age /= 2)
+        for (size_t i = 0; i < cache->map_count; i++)
+            drop_sheets(context, cache, &cache->maps[i], age);
+
+    for (size_t i = 0; i < lighting->count; i++) {
+        ShadeLight *light = &lighting->lights[i];
+        if (light->shader && !light->is_key) continue; // a fill light
+        ShadowSource source = describe_source(&lighting->descs[i], light->radius, lighting->count);
+        light->shadow = update_map(scene, frame, i, &source);
+        frame->has_shadows = true;
+    }
+    if (frame->desc.ground) prepare_overhead(scene, frame);
+    return true;
+}
+
+// Where the sheet is, or would go.
+static size_t sheet_place(const ShadowMap *map, int32_t key) {
+    size_t low = 0;
+    for (size_t count = map->sheet_count + 1; count > 1; count -= count / 2)
+        if (map->sheets[low + count / 2 - 1].key < key) low += count / 2;
+    return low;
+}
+
+static bool holds_sheet(const ShadowMap *map, size_t place, int32_t key) {
+    return place < map->sheet_count && map->sheets[place].key == key;
+}
+
+const float *lm_find_sheet(const Frame *frame, RasterWorker *worker, ShadowMap *map, int32_t key) {
+    size_t place = sheet_place(map, key);
+    if (holds_sheet(map, place, key)) {
+        ShadowSheet *sheet = &map->sheets[place];
+        if (atomic_load_explicit(&sheet->last_used, memory_order_relaxed) != map->clock)
+            atomic_store_explicit(&sheet->last_used, map->clock, memory_order_relaxed);
+        return sheet->depths;
+    }
+    worker->lacks_shadows = true;
+    SheetRequest *request = worker->requests;
+    for (int recent = 0; request && recent < 32; request = request->next, recent++)
+        if (request->map == map && request->key == key) return NULL;
+    request = worker_take(frame, worker, sizeof *request);
+    if (!request) return NULL;
+    *request = (SheetRequest){worker->requests, map, key};
+    worker->requests = request;
+    return NULL;
+}
+
+// Under a local light the view is sheared, so that it is centred on the sheet.
+static View sheet_view(const ShadowMap *map, int32_t key) {
+    int face = key >> KEY_FACE, axis = map->source.type == LIMN_LIGHT_POINT ? face / 2 : 2;
+    double width = map->width / (1 << (key >> KEY_LEVEL & 15));
+    int column = key & ((1 << KEY_ROW) - 1), row = key >> KEY_ROW & ((1 << KEY_ROW) - 1);
+    double x = (column + 0.5) * width - map->width / 2, y = (row + 0.5) * width - map->width / 2;
+    View view = {.eye = map->origin,
+                 .right = map->axes[(axis + 1) % 3],
+                 .down = map->axes[(axis + 2) % 3],
+                 .forward = vec3_scale(map->axes[axis], face % 2 ? -1 : 1),
+                 .focal = inner_side(map) / width,
+                 .near_plane = map->near_plane,
+                 .far_plane = map->source.range > 0 ? map->source.range : INFINITY,
+                 .orthographic = map->source.type == LIMN_LIGHT_DIRECTIONAL,
+                 .width = map->source.side,
+                 .height = map->source.side};
+    if (view.orthographic) {
+        view.eye = vec3_add_scaled(vec3_add_scaled(view.eye, view.right, x), view.down, y);
+    } else {
+        view.right = vec3_add_scaled(view.right, view.forward, -x);
+        view.down = vec3_add_scaled(view.down, view.forward, -y);
+    }
+    return view;
+}
+
+static limn_result add_sheet(limn_scene *scene, const SheetRequest *request, SheetDrawer *draw,
+                             void *shared) {
+    limn_context *context = scene->context;
+    ShadowMap *map = request->map;
+    size_t place = sheet_place(map, request->key);
+    if (holds_sheet(map, place, request->key)) return LIMN_OK;
+    if (!lm_reserve(context, &map->sheets, &map->sheet_capacity, map->sheet_count + 1,
+                    sizeof *map->sheets))
+        return fail_out_of_memory(context);
+    View view = sheet_view(map, request->key);
+    limn_image image = {.pixels = lm_heap_allocate(&context->texture_heap, sheet_bytes(map)),
+                        .width = view.width,
+                        .height = view.height,
+                        .format = LIMN_FORMAT_R32F};
+    if (!image.pixels) return fail_out_of_memory(context);
+    image.stride = image_stride(&image);
+    limn_result result = draw(shared, &view, &image);
+    if (result != LIMN_OK) {
+        lm_heap_free(&context->texture_heap, image.pixels);
+        return result;
+    }
+    memmove(map->sheets + place + 1, map->sheets + place,
+            (map->sheet_count++ - place) * sizeof *map->sheets);
+    map->sheets[place] = (ShadowSheet){request->key, map->clock, image.pixels};
+    ((ShadowCache *)scene->caches[CACHE_SHADOWS])->bytes += sheet_bytes(map);
+    return LIMN_OK;
+}
+
+limn_result lm_draw_requested_sheets(limn_scene *scene, Frame *frame, SheetDrawer *draw,
+                                     void *shared) {
+    for (RasterWorker *worker = frame->workers; worker < frame->workers + frame->worker_count;
+         worker++)
+        for (; worker->requests; worker->requests = worker->requests->next)
+            LM_TRY(add_sheet(scene, worker->requests, draw, shared));
+    return LIMN_OK;
+}

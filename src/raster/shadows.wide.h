@@ -1,0 +1,226 @@
+// Reads shadow maps. A point is moved off its surface by as much as the filter is wide, so there is
+// neither acne nor a gap wider than a texel or two.
+#pragma once
+
+enum { SEARCH_TAPS = 16, SOFT_TAPS = 24 };
+
+// Sixteen points that are about to be lit, in view space.
+typedef struct LitPoints {
+    v3 position, to_eye, normal; // the normal is before any map
+    v3 face_normal;
+    vf lift; // from the flat triangle up to the smooth surface
+    PixelPoints pixel;
+    unsigned lanes;
+} LitPoints;
+
+typedef struct SheetPoints {
+    vi key;
+    vf x, y; // in texels
+    vf depth, texel;
+    vf coarseness; // the wanted texel over the actual one, from 1 to 2, which hides the levels
+    vm is_inside;
+} SheetPoints;
+
+// Turns the point so that z leads to its face, and returns that face.
+LM_WIDE vi face_of_cube(v3 *p) {
+    vf depth = vf_scale(p->z, 0.5f),
+       size = v3_greatest(v3_abs((v3){p->x, p->y, depth})); // as x and y are scaled
+    vm on_x = vf_at_most(size, vf_abs(p->x)), on_y = vf_at_most(size, vf_abs(p->y));
+    *p = v3_select(on_x, (v3){p->y, depth, p->x},
+                   v3_select(on_y, (v3){depth, p->x, p->y}, (v3){p->x, p->y, depth}));
+    vi face = vi_add(vi_select(on_x, vi_splat(0), vi_select(on_y, vi_splat(2), vi_splat(4))),
+                     vi_shr(vf_bits(p->z), 31));
+    p->z = vf_scale(size, 2);
+    return face;
+}
+
+// The cell among `cells` that holds a coordinate from -0.5 to 0.5, and the texel in its sheet.
+LM_WIDE vi locate_in_level(const ShadowSource *source, vf coordinate, vf cells, vf *texel) {
+    vf scaled = vf_mul(vf_offset(coordinate, 0.5f), cells),
+       cell = vf_clamp(vf_floor(scaled), vf_splat(0), vf_offset(cells, -1));
+    *texel = vf_fma(vf_sub(scaled, cell), vf_splat((float)(source->side - 2 * source->border)),
+                    vf_splat((float)source->border));
+    return vf_round(cell);
+}
+
+LM_WIDE SheetPoints find_sheet_points(const Frame *frame, const ShadowMap *map,
+                                      const LitPoints *points, const Incidence *incidence) {
+    const ShadowSource *source = &map->source;
+    bool is_local = source->type != LIMN_LIGHT_DIRECTIONAL;
+    vf coarsest = is_local ? vf_scale(incidence->distance, map->texel) : vf_splat(map->texel),
+       wanted = frame->view.orthographic ? vf_splat(map->wanted_texel)
+                                         : vf_scale(points->position.z, map->wanted_texel);
+    vf ratio =
+        vf_clamp(vf_div(coarsest, wanted), vf_splat(0.5f), vf_splat(1 << (SHEET_LEVELS - 1)));
+    vi power = vi_max(vi_keep_bits(vi_offset(vf_bits(ratio), (1 << 23) - 1), 255 << 23),
+                      vi_splat(127 << 23));
+    vf cells = vf_from_bits(power);
+    SheetPoints at = {.texel = vf_mul(coarsest, vf_from_bits(vi_sub(vi_splat(254 << 23), power))),
+                      .coarseness = vf_div(cells, ratio)};
+
+    // As in the path tracer, light that grazes a flat triangle is taken from the smooth surface.
+    vf grazing = vf_saturate(
+        vf_fma(v3_dot(incidence->direction, points->face_normal), vf_splat(-4), vf_splat(2)));
+    v3 moved = v3_add_scaled(
+        v3_add_scaled(points->position, points->normal, vf_mul(points->lift, grazing)),
+        points->face_normal, vf_scale(at.texel, 2));
+    v3 p = v3_transform_point(&map->from_view, moved);
+    at.key = vi_offset(vi_shr(power, 23 - KEY_LEVEL), -(127 << KEY_LEVEL));
+    if (source->type == LIMN_LIGHT_POINT)
+        at.key = vi_or(at.key, vi_shl(face_of_cube(&p), KEY_FACE));
+    vf scale = is_local ? vf_inverse(p.z) : vf_splat(1);
+    at.key = vi_or(
+        at.key, vi_or(locate_in_level(source, vf_mul(p.x, scale), cells, &at.x),
+                      vi_shl(locate_in_level(source, vf_mul(p.y, scale), cells, &at.y), KEY_ROW)));
+    at.depth = vf_scale(p.z, 1 - 4 * FLT_EPSILON);
+
+    vf least = vf_splat(1), greatest = vf_splat((float)source->side - 1.01f);
+    at.is_inside =
+        vm_and(vf_less(least, vf_min(at.x, at.y)), vf_less(vf_max(at.x, at.y), greatest));
+    at.x = vf_clamp(at.x, least, greatest);
+    at.y = vf_clamp(at.y, least, greatest);
+    return at;
+}
+
+// A quadratic B-spline's weights for a texel and its two neighbours.
+LM_WIDE void spline_weights(vf fraction, vf weights[3]) {
+    weights[0] = vf_scale(vf_square(vf_complement(fraction)), 0.5f);
+    weights[2] = vf_scale(vf_square(fraction), 0.5f);
+    weights[1] = vf_complement(vf_add(weights[0], weights[2]));
+}
+
+// These two return the share of the light that is blocked.
+
+LM_WIDE vf sharp_shadow(const float *sheet, int side, const SheetPoints *at) {
+    vf x = vf_floor(at->x), y = vf_floor(at->y), across[3], down[3], blocked = vf_splat(0);
+    spline_weights(vf_sub(at->x, x), across);
+    spline_weights(vf_sub(at->y, y), down);
+    const float *corners[LANES];
+    locate_records(sheet, sizeof *sheet,
+                   vi_offset(vf_round(vf_fma(y, vf_splat((float)side), x)), -side - 1), corners);
+    LM_UNROLL
+    for (int row = 0; row < 3; row++) {
+        vf depths[4], in_row = vf_splat(0);
+        LM_KEEP_IN_MEMORY(corners);
+        vf_gather_quads(corners, row * side, depths);
+        LM_UNROLL
+        for (int i = 0; i < 3; i++)
+            in_row = vf_select(vf_less(depths[i], at->depth), vf_add(in_row, across[i]), in_row);
+        blocked = vf_fma(in_row, down[row], blocked);
+    }
+    return blocked;
+}
+
+// Taps on a golden spiral, which each pixel turns differently.
+typedef struct Spiral {
+    vf cosine, sine;
+    vf slope_x, slope_y, cone_slope; // in depth for each texel
+} Spiral;
+
+// Returns how far the next tap's caster lies before the point, or 0 if it cannot block the light:
+// for that it must rise above the point's own plane, and reach into the cone towards the light.
+LM_WIDE vf next_caster_gap(const float *sheet, int side, const SheetPoints *at, vf radius,
+                           Spiral *spiral) {
+    const float golden_cosine = -0.73736888f, golden_sine = 0.67549029f;
+    vf cosine = spiral->cosine, sine = spiral->sine, last = vf_splat((float)side - 0.01f);
+    spiral->cosine = vf_fma(cosine, vf_splat(golden_cosine), vf_scale(sine, -golden_sine));
+    spiral->sine = vf_fma(cosine, vf_splat(golden_sine), vf_scale(sine, golden_cosine));
+    vf x = vf_floor(vf_clamp(vf_fma(cosine, radius, at->x), vf_splat(0), last)),
+       y = vf_floor(vf_clamp(vf_fma(sine, radius, at->y), vf_splat(0), last));
+    int32_t index[LANES];
+    vi_store(index, vf_round(vf_fma(y, vf_splat((float)side), x)));
+    LM_KEEP_IN_MEMORY(index);
+    vf gap = vf_sub(at->depth, vf_gather(sheet, index));
+    vf slope =
+        vf_max(vf_fma(cosine, spiral->slope_x, vf_mul(sine, spiral->slope_y)), spiral->cone_slope);
+    return vf_keep(vf_less(vf_mul(slope, radius), gap), gap);
+}
+
+// Fernando, "Percentage-closer soft shadows", 2005. `effort` multiplies the taps.
+static vf soft_shadow(const ShadowMap *map, const float *sheet, const SheetPoints *at,
+                      const LitPoints *points, int effort) {
+    int side = map->source.side, searched = effort * SEARCH_TAPS, filtered = effort * SOFT_TAPS;
+    float softness = (float)map->source.softness;
+    v3 normal = v3_transform_direction(&map->from_view, points->face_normal);
+    vf tilt = vf_div(vf_scale(at->texel, (float)map->width), vf_min(normal.z, vf_splat(-0.15f)));
+    vf turn = vf_fma(points->pixel.x, vf_splat(0.7548777f), vf_scale(points->pixel.y, 0.5698403f));
+    Spiral spiral = {vf_cosine_of_turns(turn), vf_sine_of_turns(turn), vf_mul(normal.x, tilt),
+                     vf_mul(normal.y, tilt), vf_scale(at->texel, 0.8f / softness)};
+
+    vf widest = vf_scale(at->coarseness, 0.49f * (float)map->source.border), gaps = vf_splat(0),
+       found = vf_splat(0);
+    for (int i = 0; i < searched; i++) {
+        vf gap = next_caster_gap(sheet, side, at,
+                                 vf_scale(widest, ((float)i + 0.25f) / (float)searched), &spiral);
+        gaps = vf_add(gaps, gap);
+        found = vf_select(vf_is_positive(gap), vf_offset(found, 1), found);
+    }
+    vm is_certain =
+        vm_or(vf_less(found, vf_splat(1)), vf_at_most(vf_splat((float)searched), found));
+    vf certain = vf_min(found, vf_splat(1));
+    if (!(points->lanes & ~vm_bits(is_certain))) return certain;
+
+    vf radius = vf_clamp(vf_div(vf_scale(gaps, softness), vf_mul(found, at->texel)), at->coarseness,
+                         widest);
+    spiral.cone_slope = vf_scale(spiral.cone_slope, 0.5f);
+    found = vf_splat(0);
+    for (int i = 0; i < filtered; i++) {
+        vf gap = next_caster_gap(
+            sheet, side, at, vf_scale(radius, sqrtf(((float)i + 0.5f) / (float)filtered)), &spiral);
+        found = vf_select(vf_is_positive(gap), vf_offset(found, 1), found);
+    }
+    return vf_select(is_certain, certain, vf_scale(found, 1 / (float)filtered));
+}
+
+// What a batch asks of the shadows.
+typedef struct ShadowQuery {
+    const LitPoints *points;
+    int count;
+    int effort;          // for soft ones
+    bool is_translucent; // light from behind counts too
+} ShadowQuery;
+
+// Dims the light at the points. Where a sheet is missing, the tile is left unfinished.
+static void apply_shadow(const Frame *frame, RasterWorker *worker, const ShadeLight *light,
+                         const ShadowQuery *query, Incidence *incidences) {
+    ShadowMap *map = light->shadow;
+    const float *sheet = NULL;
+    int32_t sheet_key = -1;
+    for (int i = 0; i < query->count; i++) {
+        const LitPoints *points = &query->points[i];
+        Incidence *incidence = &incidences[i];
+        if (!query->is_translucent)
+            incidence->strength = vf_keep(
+                vf_less(vf_splat(-light->radius), v3_dot(points->normal, incidence->direction)),
+                incidence->strength);
+        unsigned lanes = points->lanes & vm_bits(vf_is_positive(incidence->strength));
+        if (!lanes) continue;
+        SheetPoints at = find_sheet_points(frame, map, points, incidence);
+        for (lanes &= vm_bits(at.is_inside); lanes;) {
+            int32_t key = vi_lane(&at.key, (size_t)__builtin_ctz(lanes));
+            unsigned in_sheet = lanes & vm_bits(vi_equal(at.key, vi_splat(key)));
+            lanes &= ~in_sheet;
+            if (key != sheet_key) sheet = lm_find_sheet(frame, worker, map, sheet_key = key);
+            if (!sheet || worker->lacks_shadows) continue;
+            vf blocked = map->source.softness > 0
+                             ? soft_shadow(map, sheet, &at, points, query->effort)
+                             : sharp_shadow(sheet, map->source.side, &at);
+            incidence->strength =
+                vf_select(vm_from_bits(in_sheet),
+                          vf_mul(incidence->strength, vf_positive_part(vf_complement(blocked))),
+                          incidence->strength);
+        }
+    }
+}
+
+// What arrives of a light at each of the points.
+LM_WIDE void find_incidences(const ShadeLight *light, const LitPoints *points, int count,
+                             Incidence *incidences) {
+    LocalLights lanes = splat_light(light);
+    for (int i = 0; light->is_local && i < count; i++)
+        incidences[i] = local_light_incidence(&lanes, points[i].position);
+    for (int i = 0; !light->is_local && i < count; i++) {
+        incidences[i].direction = lanes.position;
+        incidences[i].strength = vf_splat(1);
+    }
+}

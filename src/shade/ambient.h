@@ -1,0 +1,51 @@
+// An environment made ready for real-time shading. Its brightest part becomes a key light, which
+// can cast a shadow. The rest is a quadratic for diffuse light (Ramamoorthi and Hanrahan, "An
+// efficient representation for irradiance environment maps", 2001), and a map for each roughness
+// (Karis, "Real shading in Unreal Engine 4", 2013). Directions are along the scene's right, up and
+// front.
+#pragma once
+
+#include "base/jobs.h"
+#include "shade/environment.h"
+#include "shade/radiance.h"
+
+enum {
+    ROUGHNESS_STEPS = 8, // between the levels of the reflections
+    AMBIENT_TERMS = 9,   // 1, x, y, z, x x, y y, x y, x z and y z
+};
+
+typedef struct KeyLight {
+    Vec3 direction;
+    limn_color irradiance; // black if no part of the environment stands out
+    float radius;          // an angle
+} KeyLight;
+
+typedef struct Ambient {
+    SceneCache cache;
+    uint64_t revision;
+    KeyLight key;
+    float diffuse[AMBIENT_TERMS][3]; // gives the irradiance over pi
+    // Octahedral, and without texels if the environment is uniform. The sharp levels show the key
+    // light as it looks; from `keyless_level` on, its highlight has to be added.
+    RadianceMap reflections;
+    int keyless_level;
+} Ambient;
+
+// What one texel of a latitude-longitude picture sends.
+typedef struct SkyPatch {
+    float direction[3], solid_angle;
+    float power[3]; // radiance times solid angle
+} SkyPatch;
+
+// Fills a level by blurring `patches`, or without them from `sharp`.
+typedef struct ReflectionJob {
+    const RadianceMap *map;
+    int level;
+    Environment sharp;
+    const SkyPatch *patches;
+    size_t patch_count;
+} ReflectionJob;
+
+// The scene keeps it until its environment changes. Returns null without memory.
+const Ambient *lm_update_ambient(limn_scene *scene, const Environment *environment,
+                                 Job *fill_reflections);

@@ -1,0 +1,56 @@
+// Lights the path tracer's BSDF in real time: exactly for a punctual light, and by each lobe's
+// albedo for the environment.
+#pragma once
+
+// What the surface sends to the eye of the environment, but for its key light. Not exposed.
+LM_WIDE v3 pbr_ambient(const Lighting *lighting, const Bsdf *bsdf, const MaterialPoints *at,
+                       v3 to_eye) {
+    v3 matte =
+        bsdf->features & FEATURE_SHEEN ? v3_add(bsdf->diffuse, bsdf->sheen_albedo) : bsdf->diffuse;
+    v3 sum = v3_mul(matte, diffuse_ambient(lighting, bsdf->frame.z));
+    if (bsdf->features & FEATURE_GLOSSY)
+        sum = v3_fma(bsdf->glossy_albedo,
+                     glossy_ambient(lighting, bsdf->frame.z, to_eye, at->roughness), sum);
+    if (bsdf->features & FEATURE_COAT)
+        sum = v3_add_scaled(
+            sum, glossy_ambient(lighting, bsdf->coat_frame.z, to_eye, at->coat_roughness),
+            bsdf->chances[LOBE_COAT]);
+    return sum;
+}
+
+// Half of a disc's light is reflected by facets within 0.35 of its radius, as half of GGX's lie
+// within alpha.
+LM_WIDE vf widened_alpha(vf alpha, float radius) {
+    return vf_sqrt(vf_fma(alpha, alpha, vf_splat(0.1225f * radius * radius)));
+}
+
+// Leaves the BSDF fit for the key light alone.
+LM_WIDE void adapt_to_key_light(const Ambient *ambient, const MaterialPoints *at, Bsdf *bsdf) {
+    if (!bsdf->features) return;
+    vf share = key_highlight_share(ambient, at->roughness);
+    bsdf->alpha = widened_alpha(bsdf->alpha, ambient->key.radius);
+    bsdf->head_on = v3_scale(bsdf->head_on, share);
+    bsdf->grazing = v3_scale(bsdf->grazing, share);
+    bsdf->features &= ~(unsigned)FEATURE_SHEET; // glass shows the environment itself
+    if (!(bsdf->features & FEATURE_COAT)) return;
+    bsdf->coat_alpha = widened_alpha(bsdf->coat_alpha, ambient->key.radius);
+    bsdf->coat = vf_mul(bsdf->coat, key_highlight_share(ambient, at->coat_roughness));
+}
+
+// What a wide light adds to the clamped cosine while the horizon cuts it.
+LM_WIDE vf light_past_horizon(vf cosine, float radius) {
+    return vf_scale(vf_square(vf_positive_part(vf_sub(vf_splat(radius), vf_abs(cosine)))),
+                    0.22f / radius);
+}
+
+// What the surface sends to the eye of one light.
+LM_WIDE v3 pbr_light(const Bsdf *bsdf, const ShadeLight *light, const Incidence *incidence) {
+    vf cosine = v3_dot(bsdf->frame.z, incidence->direction);
+    v3 reflected = bsdf->features ? v3_scale(sum_layers(bsdf, &incidence->direction).value,
+                                             vf_splat((float)LM_PI))
+                                  : v3_scale(bsdf->diffuse, vf_positive_part(cosine));
+    if (light->radius > 0)
+        reflected =
+            v3_add_scaled(reflected, bsdf->diffuse, light_past_horizon(cosine, light->radius));
+    return v3_mul(reflected, v3_scale(v3_from_color(light->intensity), incidence->strength));
+}

@@ -1,0 +1,86 @@
+// Writes and reads radiance maps.
+#pragma once
+
+// From 0 to 1 across a map.
+typedef struct MapPoint {
+    vf u, v;
+} MapPoint;
+
+// Where a level's 16 texels from `first` on lie.
+LM_WIDE MapPoint radiance_texel_points(const RadianceMap *map, int level, size_t first) {
+    int width = map->widths[level];
+    vf x = vf_from_int(vi_offset(vi_lane_numbers(), (int32_t)(first % (size_t)width))),
+       wraps = vf_floor(vf_scale(vf_offset(x, 0.5f), 1 / (float)width));
+    size_t row = first / (size_t)width;
+    return (MapPoint){
+        vf_scale(vf_sub(x, vf_scale(wraps, (float)width)), 1 / (float)(width - 1)),
+        vf_saturate(vf_scale(vf_offset(wraps, (float)row), 1 / (float)(map->heights[level] - 1)))};
+}
+
+LM_WIDE void store_radiance(const RadianceMap *map, int level, size_t first, v3 radiance) {
+    vf channels[3] = {radiance.x, radiance.y, radiance.z}, greatest = vf_splat(0x1p-16f);
+    for (int c = 0; c < 3; c++) {
+        channels[c] = vf_clamp(vf_scale(channels[c], 1 / map->unit), vf_splat(0), vf_splat(65408));
+        greatest = vf_max(channels[c], greatest);
+    }
+    vi exponent = vi_shr(vf_bits(vf_scale(greatest, 512.0f / 511)), 23); // rounding may carry
+    exponent = vi_min(exponent, vi_splat(127 + 15));
+    vf scale = vf_from_bits(vi_shl(vi_sub(vi_splat(2 * 127 + 8), exponent), 23));
+    vi texel = vi_shl(vi_offset(exponent, 16 - 127), 27);
+    for (int c = 0; c < 3; c++)
+        texel = vi_or(texel, vi_shl(vf_round(vf_mul(channels[c], scale)), 9 * c));
+    vi_store(map->texels + map->starts[level] + first, texel);
+}
+
+// The mantissas stay where they are; radiance_of_sum undoes that, and the exponent's bias.
+LM_WIDE v3 add_radiance_texel(v3 sum, vi texel, vf weight) {
+    v3 mantissas = {vf_from_int(vi_keep_bits(texel, 511)),
+                    vf_from_int(vi_keep_bits(texel, 511 << 9)),
+                    vf_from_int(vi_keep_bits(texel, 511 << 18))};
+    vi scale = vi_or(vi_keep_bits(vi_shr(texel, 4), 31 << 23), vi_splat(96 << 23));
+    return v3_add_scaled(sum, mantissas, vf_mul(vf_from_bits(scale), weight));
+}
+
+LM_WIDE v3 radiance_of_sum(const RadianceMap *map, v3 sum) {
+    return v3_mul(sum,
+                  v3_from_color(scale_color((limn_color){0x1p7f, 0x1p-2f, 0x1p-11f}, map->unit)));
+}
+
+LM_WIDE v3 add_radiance_level_at(const RadianceMap *map, vi level, MapPoint at, vf weight, v3 sum) {
+    vi width = vi_permute(vi_load(map->widths), level);
+    vf x = vf_mul(at.u, vf_from_int(vi_offset(width, -1))),
+       y = vf_mul(at.v, vf_from_int(vi_offset(vi_permute(vi_load(map->heights), level), -1)));
+    vf left = vf_floor(x), top = vf_floor(y), across = vf_sub(x, left),
+       lower = vf_mul(vf_sub(y, top), weight);
+    vi first = vi_add(vi_add(vi_permute(vi_load(map->starts), level), vf_round(left)),
+                      vh_dot(vf_round(top), width));
+    int32_t index[2][LANES];
+    vi_store(index[0], first);
+    vi_store(index[1], vi_add(first, width));
+    LM_KEEP_IN_MEMORY(index);
+    LM_UNROLL
+    for (int row = 0; row < 2; row++) {
+        vi pair[2];
+        vi_gather_pairs(map->texels, index[row], pair);
+        vf share = row ? lower : vf_sub(weight, lower), right = vf_mul(share, across);
+        sum = add_radiance_texel(add_radiance_texel(sum, pair[0], vf_sub(share, right)), pair[1],
+                                 right);
+    }
+    return sum;
+}
+
+// `level` has a fraction. Anything out of range is clamped.
+static void read_radiance(const RadianceMap *map, const MapPoint *point, const vf *level,
+                          v3 *radiance) {
+    vf short_of_edge = vf_splat(1 - 0x1p-20f);
+    MapPoint at = {vf_clamp(point->u, vf_splat(0), short_of_edge),
+                   vf_clamp(point->v, vf_splat(0), short_of_edge)};
+    vf clamped = vf_clamp(*level, vf_splat(0), vf_splat((float)(map->level_count - 1))),
+       fine = vf_floor(clamped), blend = vf_sub(clamped, fine);
+    vm blends = vf_is_positive(blend);
+    v3 sum = add_radiance_level_at(map, vf_round(fine), at, vf_complement(blend), v3_zero());
+    if (vm_bits(blends))
+        sum = add_radiance_level_at(map, vf_round(vf_select(blends, vf_offset(fine, 1), fine)), at,
+                                    blend, sum);
+    *radiance = radiance_of_sum(map, sum);
+}
