@@ -29,8 +29,9 @@ single:
 	python3 tools/make_single_header.py build/single/limn.h
 
 packages:
-	@tools/install-packages gcc libc6-dev cmake pkg-config libjansson-dev libspng-dev \
-		libdeflate-dev libjpeg-dev libstb-dev libtinyexr-dev libcmocka-dev
+	@tools/install-packages gcc g++ libc6-dev cmake pkg-config libjansson-dev libspng-dev \
+		libdeflate-dev libjpeg-dev libwebp-dev libstb-dev libtinyexr-dev libtiff-dev \
+		libmeshoptimizer-dev libdraco-dev libassimp-dev libcmocka-dev
 
 clean:
 	rm -rf build build-*

@@ -12,24 +12,47 @@ extern "C" {
 
 // ---- Models ------------------------------------------------------------------------------------
 
+typedef struct limn_bytes {
+    const void *bytes;
+    size_t size;
+} limn_bytes;
+
+// Its functions are called on the calling thread.
 typedef struct limn_load_desc {
     limn_transform transform; // applied to everything in the file
-    const char *format;       // "obj", "gltf", "glb", "stl" or "ply"; default: detected
+    // "obj", "gltf", "glb", "stl", "ply", "fbx", "dae", "3mf", or the extension of another format
+    // that Assimp reads. Default: detected.
+    const char *format;
+    const char
+        *scene; // the name or index of one of a glTF file's scenes; default: the file's choice
     // The only folder, with those below it, that the model may refer to; "none" allows no other
     // file at all. Default: the model's own folder and a sibling folder named "textures".
     const char *asset_root;
-    // Receives the path of each file that is read, the model's own first, on the calling thread.
+
+    // The file itself, if it is in memory; the path then only names it. The files that it refers to
+    // come from `open_file` or from `asset_root`, and without either there are none.
+    limn_bytes content;
+    // Takes the place of the file system, and returns false if there is no such file. It is asked
+    // for the path of the load as given, and for paths in the allowed folders, such as
+    // "models/maps/wood.png" for "models/chair.obj", at most once each.
+    bool (*open_file)(void *user, const char *path, limn_bytes *content);
+    // Receives whatever `open_file` gave, before the load returns. It may be null.
+    void (*close_file)(void *user, limn_bytes content);
+
+    // Receives the path of each file that is read, the model's own first.
     void (*reading)(void *user, const char *path);
     void *user;
-    const char **format_found; // receives the name of the format that the file was read as
+    // Receives the name of the format that the file was read as: one of those above, or "assimp".
+    const char **format_found;
 } limn_load_desc;
 
-// Adds a file's objects to the scene, each as a named instance whose triangles all have a material.
-// A failed load leaves the scene as it was. `desc` may be null.
+// Adds a file's objects to the scene, each as a named instance whose triangles, lines or points all
+// have a material. A failed load leaves the scene as it was. `desc` may be null.
 //
-// STL is Z-up and the other formats are Y-up. In a scene without instances a model keeps its
-// coordinates, and an STL file changes the default up axis to +Z. In any other scene the model is
-// turned to the scene's up axis, before `transform` applies.
+// STL and 3MF are Z-up, FBX and Collada files say what they are, and OBJ, glTF and PLY are Y-up. In
+// a scene without instances a model keeps its coordinates, and a Z-up one changes the default up
+// axis to +Z. In any other scene the model is turned to the scene's up axis, before `transform`
+// applies.
 LIMN_API limn_result limn_load(limn_scene *scene, const char *path, const limn_load_desc *desc);
 
 // Adds the built-in room and a camera named "room". Its ceiling panels light it in the path tracer.
@@ -39,11 +62,14 @@ LIMN_API limn_result limn_load_room(limn_scene *scene, limn_mode mode);
 
 // ---- Images ------------------------------------------------------------------------------------
 
-// Adds a PNG, JPEG, TGA or BMP file as a texture.
+// Adds a PNG, JPEG, WebP, TIFF, TGA or BMP file as a texture.
 LIMN_API limn_result limn_load_texture(limn_scene *scene, const char *path, limn_texture *texture);
+// The same from memory or through callbacks. Of `desc`, `content` and the functions apply.
+LIMN_API limn_result limn_load_texture_with(limn_scene *scene, const char *path,
+                                            const limn_load_desc *desc, limn_texture *texture);
 
 typedef struct limn_file_format {
-    const char *name;   // "png", "jpg", "ppm", "pfm" or "exr"
+    const char *name;   // "png", "jpg", "webp", "ppm", "pfm" or "exr"
     limn_format pixels; // the format to render colour in for it
     bool has_alpha;
     bool holds_depth; // it also takes an R32F image
@@ -66,7 +92,8 @@ LIMN_API limn_result limn_save_file(limn_context *context, const char *path, con
 
 // Sets the scene's environment from a latitude-longitude image (Radiance HDR, OpenEXR, or a texture
 // format, as sRGB) or from a folder of six cube faces named px, nx, py, ny, pz and nz or the like.
-// Of `desc`, which may be null, only `reading` and `user` apply.
+// Of `desc`, which may be null, `content` and the functions apply. A folder is read only from the
+// file system.
 LIMN_API limn_result limn_load_environment(limn_scene *scene, const char *path,
                                            const limn_load_desc *desc);
 
@@ -78,8 +105,8 @@ LIMN_API limn_result limn_load_environment(limn_scene *scene, const char *path,
 LIMN_API limn_denoiser limn_denoise;
 
 // Tells whether that library can be loaded and used, before time is spent on a frame. Call it
-// before reading or writing EXR, which loads the system's C++ runtime, if the library brings a
-// newer one.
+// before any other file is read or written if the library brings a newer C++ runtime, since EXR,
+// TIFF, meshopt and Assimp's formats load the system's.
 LIMN_API limn_result limn_check_denoiser(limn_context *context);
 
 // ---- Camera lists ------------------------------------------------------------------------------

@@ -20,9 +20,37 @@ static bool append_to_path(char path[PATH_MAX], Text text) {
 
 static Text folder_of_path(const char *path) { return (Text){path, lm_base_name(path).at}; }
 
-static bool resolve_folder(Text folder, char resolved[PATH_MAX]) {
+static Text take_path_component(Text *path) {
+    Text name = {path->at, path->at};
+    while (name.end < path->end && *name.end != '/') name.end++;
+    path->at = name.end + (name.end < path->end);
+    return name;
+}
+
+// Appends a path by its spelling alone: "." is dropped, and ".." undoes the name before it.
+static bool append_tidily(char path[PATH_MAX], Text relative) {
+    if (!*path && text_accept(&relative, '/')) append_to_path(path, text_from_string("/"));
+    while (!text_is_empty(relative)) {
+        Text name = take_path_component(&relative), last = text_from_string(path);
+        if (text_is_empty(name) || lm_text_is(name, ".")) continue;
+        if (lm_text_is(name, "..") && *path) {
+            if (strcmp(path, "/") == 0) continue;
+            for (last.at = --last.end; last.at > path && last.at[-1] != '/';) last.at--;
+            if (!lm_text_is(last, "..")) {
+                path[last.at - path] = 0;
+                continue;
+            }
+        }
+        if (!append_to_path(path, name) || !append_to_path(path, text_from_string("/")))
+            return false;
+    }
+    return true;
+}
+
+static bool resolve_folder(const AssetFolders *folders, Text folder, char resolved[PATH_MAX]) {
     char path[PATH_MAX] = "";
     errno = ENAMETOOLONG;
+    if (folders->offers) return append_tidily(resolved, folder);
     if (!append_to_path(path, folder)) return false;
     // The dot stands for an empty name, and makes realpath refuse anything but a folder.
     if (!append_to_path(path, text_from_string(*path ? "/." : "."))) return false;
@@ -30,32 +58,49 @@ static bool resolve_folder(Text folder, char resolved[PATH_MAX]) {
     return strcmp(resolved, "/") == 0 || append_to_path(resolved, text_from_string("/"));
 }
 
-limn_result lm_find_asset_folders(limn_context *context, const char *model_path,
-                                  const char *asset_root, AssetFolders *folders) {
-    folders->root[0] = 0;
-    folders->none = asset_root && strcmp(asset_root, "none") == 0;
-    if (!resolve_folder(folder_of_path(model_path), folders->model))
-        return lm_fail(context, LIMN_ERROR_FILE, "%s: cannot read its folder: %s", model_path,
+limn_result lm_find_asset_folders(const char *model_path, FileOffers *offers,
+                                  AssetFolders *folders) {
+    const limn_load_desc *desc = offers->desc;
+    const char *root = desc->asset_root;
+    bool has_no_folder = desc->content.bytes && !desc->open_file;
+    *folders = (AssetFolders){.has_root = root != NULL, .offers = desc->open_file ? offers : NULL};
+    if (root && strcmp(root, "none") == 0)
+        folders->refusal = "not read, since --asset-root is none";
+    else if (has_no_folder && !root)
+        folders->refusal = "not read, since a model in memory needs open_file or asset_root";
+    if (folders->refusal) return LIMN_OK;
+
+    if (root && !resolve_folder(folders, text_from_string(root), folders->root))
+        return lm_fail(offers->context, LIMN_ERROR_FILE, "%s: cannot be the asset root: %s", root,
                        strerror(errno));
-    if (asset_root && !folders->none &&
-        !resolve_folder(text_from_string(asset_root), folders->root))
-        return lm_fail(context, LIMN_ERROR_FILE, "%s: cannot be the asset root: %s", asset_root,
-                       strerror(errno));
+    if (has_no_folder)
+        memcpy(folders->model, folders->root, PATH_MAX);
+    else if (!resolve_folder(folders, folder_of_path(model_path), folders->model))
+        return lm_fail(offers->context, LIMN_ERROR_FILE, "%s: cannot read its folder: %s",
+                       model_path, strerror(errno));
     return LIMN_OK;
 }
 
+// The rest of a tidy path within a folder; null if it lies outside.
+static const char *path_within(const char *folder, const char *path) {
+    size_t length = strlen(folder);
+    if (strncmp(path, folder, length) != 0) return NULL;
+    path += length;
+    return *path == '/' || strncmp(path, "../", 3) == 0 ? NULL : path;
+}
+
 static bool is_in_sibling_textures(const AssetFolders *folders, const char *path) {
-    size_t parent_length = strlen(folders->model) - 1;
-    while (parent_length > 0 && folders->model[parent_length - 1] != '/') parent_length--;
-    if (strncmp(path, folders->model, parent_length) != 0) return false;
-    const char *sibling = path + parent_length, *slash = strchr(sibling, '/');
+    char parent[PATH_MAX] = "";
+    if (!append_to_path(parent, text_from_string(folders->model)) ||
+        !append_tidily(parent, text_from_string("..")))
+        return false;
+    const char *sibling = path_within(parent, path), *slash = sibling ? strchr(sibling, '/') : NULL;
     return slash && lm_text_is((Text){sibling, slash}, "textures");
 }
 
 static bool is_allowed_asset(const AssetFolders *folders, const char *real_path) {
-    const char *folder = *folders->root ? folders->root : folders->model;
-    if (strncmp(real_path, folder, strlen(folder)) == 0) return true;
-    return !*folders->root && is_in_sibling_textures(folders, real_path);
+    if (folders->has_root) return path_within(folders->root, real_path);
+    return path_within(folders->model, real_path) || is_in_sibling_textures(folders, real_path);
 }
 
 // Appends a name to a folder's path, in the letter case that it has there. Of several spellings
@@ -77,9 +122,7 @@ static bool append_existing_name(char path[PATH_MAX], Text name) {
 
 static bool follow_relative_path(char path[PATH_MAX], Text relative) {
     while (!text_is_empty(relative)) {
-        Text name = {relative.at, relative.at};
-        while (name.end < relative.end && *name.end != '/') name.end++;
-        relative.at = name.end + (name.end < relative.end);
+        Text name = take_path_component(&relative);
         if (text_is_empty(name)) continue;
         if (!append_existing_name(path, name)) return false;
         if (name.end < relative.end && !append_to_path(path, text_from_string("/"))) return false;
@@ -92,8 +135,20 @@ typedef struct AssetPlace {
     const char *below;
 } AssetPlace;
 
+static bool find_offered_asset(const AssetFolders *folders, AssetPlace place, Text relative,
+                               char found[PATH_MAX]) {
+    *found = 0;
+    if (!append_to_path(found, place.folder) ||
+        !append_tidily(found, text_from_string(place.below)) || !append_tidily(found, relative) ||
+        !*found || !is_allowed_asset(folders, found))
+        return false;
+    found[strlen(found) - 1] = 0; // the slash after the last name
+    return is_allowed_asset(folders, found) && lm_offered_file(folders->offers, found);
+}
+
 static bool find_asset_at(const AssetFolders *folders, AssetPlace place, Text relative,
                           char found[PATH_MAX]) {
+    if (folders->offers) return find_offered_asset(folders, place, relative, found);
     char path[PATH_MAX] = "";
     struct stat status;
     return append_to_path(path, place.folder) &&
@@ -127,7 +182,7 @@ bool lm_find_asset(const AssetFolders *folders, const char *referrer, Text refer
                    char found[PATH_MAX]) {
     char portable[PATH_MAX];
     reference = portable_path(reference, portable);
-    if (folders->none || text_is_empty(reference)) return false;
+    if (folders->refusal || text_is_empty(reference)) return false;
 
     Text model = text_from_string(folders->model);
     Text beside = referrer ? folder_of_path(referrer) : model;
@@ -135,7 +190,7 @@ bool lm_find_asset(const AssetFolders *folders, const char *referrer, Text refer
     if (find_asset_at(folders, (AssetPlace){start, ""}, reference, found)) return true;
 
     // The model has moved since it was written: look for the end of the path where files end up.
-    Text root = *folders->root ? text_from_string(folders->root) : model;
+    Text root = folders->has_root ? text_from_string(folders->root) : model;
     AssetPlace places[] = {{beside, ""}, {root, ""}, {root, "textures/"}, {model, "../textures/"}};
     const char *tried = NULL;
     for (int count = LONGEST_PATH_TAIL; count > 0; count--) {
@@ -149,7 +204,8 @@ bool lm_find_asset(const AssetFolders *folders, const char *referrer, Text refer
 }
 
 const char *lm_missing_asset_cause(const AssetFolders *folders) {
-    if (folders->none) return "not read, since --asset-root is none";
-    if (*folders->root) return "not found under --asset-root";
+    if (folders->refusal) return folders->refusal;
+    if (folders->offers) return "open_file has no such file in the allowed folders";
+    if (folders->has_root) return "not found under --asset-root";
     return "not found in the model's folder or a sibling 'textures' (--asset-root allows another)";
 }

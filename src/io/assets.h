@@ -1,19 +1,21 @@
 // Finds the files that a model refers to, and keeps it from reaching any others.
 #pragma once
 
-#include "io/file.h"
+#include "io/offers.h"
 
 #include <limits.h>
 
-// Both paths have their links resolved and end in a slash.
+// Both paths end in a slash, or are empty for the top folder of the caller's own files. On the file
+// system their links are resolved.
 typedef struct AssetFolders {
-    char model[PATH_MAX];
-    char root[PATH_MAX]; // replaces the default folders, unless it is empty
-    bool none;           // no file is allowed at all
+    char model[PATH_MAX], root[PATH_MAX];
+    bool has_root;       // it replaces the default folders
+    const char *refusal; // why no file is allowed at all; or null
+    FileOffers *offers;  // in place of the file system; or null
 } AssetFolders;
 
-limn_result lm_find_asset_folders(limn_context *context, const char *model_path,
-                                  const char *asset_root, AssetFolders *folders);
+limn_result lm_find_asset_folders(const char *model_path, FileOffers *offers,
+                                  AssetFolders *folders);
 
 // Gives the real path of a regular file in the allowed folders. `referrer` is the real path of the
 // file that holds the reference, or null for the model itself.

@@ -55,5 +55,5 @@ static const char *decode_bitmap(const void *bytes, size_t size, const limn_imag
     return decoded ? NULL : "the image's data is damaged, or of a kind that is not supported";
 }
 
-const ImageReader lm_bmp_reader = {is_bmp, read_bmp_header, decode_bitmap};
-const ImageReader lm_tga_reader = {is_tga, read_tga_header, decode_bitmap};
+const ImageReader lm_bmp_reader = {is_bmp, read_bmp_header, decode_bitmap, NULL};
+const ImageReader lm_tga_reader = {is_tga, read_tga_header, decode_bitmap, NULL};

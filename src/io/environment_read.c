@@ -42,17 +42,11 @@ static limn_result find_cube_face(limn_context *context, const char *folder_path
                    names[3]);
 }
 
-static limn_result read_environment_image(limn_context *context, const char *path,
-                                          const limn_load_desc *desc, limn_image *image) {
-    if (desc && desc->reading) desc->reading(desc->user, path);
-    return lm_read_light_image(context, path, image);
-}
-
 // The first face decides the panorama's size. Some sets have a smaller one underfoot.
 static limn_result add_cube_face(limn_context *context, const char *path, int index,
                                  const limn_load_desc *desc, limn_image *panorama) {
     limn_image face;
-    LM_TRY(read_environment_image(context, path, desc, &face));
+    LM_TRY(lm_read_light_image(context, path, desc, &face));
     limn_result result = LIMN_OK;
     if (face.width != face.height)
         result = lm_fail(context, LIMN_ERROR_FORMAT, "%s: a cube face must be square, not %dx%d",
@@ -81,9 +75,9 @@ limn_result limn_load_environment(limn_scene *scene, const char *path, const lim
     if (!path) return lm_fail(context, LIMN_ERROR_ARGUMENT, "loading an environment needs a path");
 
     limn_environment environment = {.type = LIMN_ENVIRONMENT_IMAGE};
-    DIR *folder = opendir(path);
+    DIR *folder = reads_file_system(desc) ? opendir(path) : NULL;
     limn_result result = folder ? read_cube_folder(context, path, folder, desc, &environment.image)
-                                : read_environment_image(context, path, desc, &environment.image);
+                                : lm_read_light_image(context, path, desc, &environment.image);
     if (result == LIMN_OK) result = limn_set_environment(scene, &environment);
     if (folder) closedir(folder);
     free(environment.image.pixels);

@@ -12,7 +12,7 @@ enum { SMALLEST_MAPPED_FILE = 256 * 1024 };
 static int map_whole_file(int descriptor, size_t size, FileData *file) {
     void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (bytes == MAP_FAILED) return errno;
-    *file = (FileData){bytes, size, true};
+    *file = (FileData){.bytes = bytes, .size = size, .mapped = true};
     return 0;
 }
 
@@ -60,6 +60,30 @@ limn_result lm_read_file(limn_context *context, const char *path, FileData *file
     return code;
 }
 
+static FileData borrowed_file(limn_bytes content) {
+    return (FileData){.bytes = (uint8_t *)(content.bytes ? content.bytes : ""),
+                      .size = content.bytes ? content.size : 0,
+                      .borrowed = true};
+}
+
+FileData lm_open_callers_file(const limn_load_desc *desc, const char *path) {
+    limn_bytes content = {0};
+    if (!desc->open_file(desc->user, path, &content)) return (FileData){0};
+    FileData file = borrowed_file(content);
+    if (desc->close_file && content.bytes) file.lender = desc;
+    return file;
+}
+
+limn_result lm_read_described_file(limn_context *context, const char *path,
+                                   const limn_load_desc *desc, FileData *file) {
+    if (desc && desc->reading) desc->reading(desc->user, path);
+    if (reads_file_system(desc)) return lm_read_file(context, path, file);
+    *file = desc->content.bytes ? borrowed_file(desc->content) : lm_open_callers_file(desc, path);
+    if (file->bytes) return LIMN_OK;
+    lm_fail(context, LIMN_ERROR_FILE, "%s: cannot read: open_file has no such file", path);
+    return LIMN_ERROR_FILE;
+}
+
 int lm_read_regular_file(limn_context *context, const char *path, FileData *file) {
     return read_whole_file(context, path, false, file);
 }
@@ -67,7 +91,9 @@ int lm_read_regular_file(limn_context *context, const char *path, FileData *file
 void lm_close_file(limn_context *context, FileData *file) {
     if (file->mapped)
         munmap(file->bytes, file->size);
-    else
+    else if (file->lender)
+        file->lender->close_file(file->lender->user, (limn_bytes){file->bytes, file->size});
+    else if (!file->borrowed)
         lm_free(context, file->bytes);
     *file = (FileData){0};
 }

@@ -6,12 +6,24 @@
 enum { GLB_HEADER_SIZE = 12, GLB_CHUNK_HEADER_SIZE = 8 };
 
 static const char *const supported_gltf_extensions[] = {
-    "EXT_mesh_gpu_instancing",    "KHR_lights_punctual",
-    "KHR_materials_clearcoat",    "KHR_materials_emissive_strength",
-    "KHR_materials_ior",          "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_sheen",        "KHR_materials_specular",
-    "KHR_materials_transmission", "KHR_materials_unlit",
-    "KHR_materials_volume",       "KHR_mesh_quantization",
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
+    "KHR_lights_punctual",
+    "KHR_materials_clearcoat",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_materials_volume",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
 };
 
@@ -94,6 +106,14 @@ static bool is_supported_gltf_extension(const char *name) {
     return false;
 }
 
+bool lm_gltf_requires(const Gltf *gltf, const char *extension) {
+    Json required = lm_json_member(&gltf->root, "extensionsRequired");
+    for (size_t i = 0; i < lm_json_length(&required); i++)
+        if (strcmp(json_string_value(lm_json_item(&required, i).value), extension) == 0)
+            return true;
+    return false;
+}
+
 static limn_result check_gltf_extensions(const Gltf *gltf) {
     Json required = lm_json_member(&gltf->root, "extensionsRequired");
     char names[512] = "";
@@ -127,6 +147,8 @@ static limn_result load_gltf_document(Gltf *gltf) {
 
     gltf->loaded_buffers =
         lm_load_allocate_zeroed(loader, lm_json_length(&gltf->buffers), sizeof(GltfBuffer));
+    gltf->loaded_views =
+        lm_load_allocate_zeroed(loader, lm_json_length(&gltf->views), sizeof(GltfView));
     gltf->loaded_images =
         lm_load_allocate_zeroed(loader, lm_json_length(&gltf->images), sizeof(GltfImage));
     gltf->loaded_meshes =
@@ -137,6 +159,7 @@ static limn_result load_gltf_document(Gltf *gltf) {
 
     LM_TRY(lm_load_gltf_buffers(gltf));
     LM_TRY(lm_load_gltf_materials(gltf));
+    LM_TRY(lm_decode_gltf_draco(gltf));
     return lm_load_gltf_scene(gltf);
 }
 

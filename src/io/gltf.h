@@ -1,7 +1,18 @@
 // glTF 2.0 and GLB. https://registry.khronos.org/glTF/specs/2.0/glTF-2.0.html
 #pragma once
 
+#include "io/draco.h"
 #include "io/json.h"
+#include "io/skin.h"
+
+enum {
+    GLTF_BYTE = 5120,
+    GLTF_UNSIGNED_BYTE,
+    GLTF_SHORT,
+    GLTF_UNSIGNED_SHORT,
+    GLTF_UNSIGNED_INT = 5125,
+    GLTF_FLOAT,
+};
 
 typedef struct GltfBytes {
     const uint8_t *bytes;
@@ -9,20 +20,33 @@ typedef struct GltfBytes {
 } GltfBytes;
 
 typedef struct GltfBuffer {
-    GltfBytes content;
-    FileData file; // if it has one to itself
+    GltfBytes content; // without bytes if it only stands behind compressed views
+    FileData file;     // if it has one to itself
 } GltfBuffer;
+
+// What a compressed view holds.
+typedef struct GltfView {
+    FileData meshopt;
+    GltfBytes draco_source;
+    DracoGeometry draco;
+} GltfView;
 
 typedef struct GltfImage {
     LoadedTexture texture;
-    limn_texture inverse_alpha; // null until it is needed
     bool tried;
 } GltfImage;
 
+// One mesh for the triangles, and one for the lines or the points of each material.
 typedef struct GltfMesh {
-    limn_mesh handle; // null if it has no triangles
-    bool tried;
+    limn_mesh *parts; // null until it is loaded
+    size_t part_count;
 } GltfMesh;
+
+typedef struct GltfNode {
+    limn_transform world;
+    size_t parent;
+    bool has_parent, placed, in_scene, hidden;
+} GltfNode;
 
 typedef struct Gltf {
     Loader *loader;
@@ -33,10 +57,12 @@ typedef struct Gltf {
     // What has been made of the document's arrays, by index.
     Json buffers;
     GltfBuffer *loaded_buffers;
+    GltfView *loaded_views;
+    GltfNode *placed_nodes;
     GltfImage *loaded_images;
     GltfMesh *loaded_meshes;
     limn_material *loaded_materials; // and then the default one, null until it is needed
-    bool warned_of_topology;
+    bool warned_of_positions;
 } Gltf;
 
 // ---- gltf_buffer.c -----------------------------------------------------------------------------
@@ -44,7 +70,9 @@ typedef struct Gltf {
 limn_result lm_load_gltf_buffers(Gltf *gltf);
 void lm_close_gltf_buffers(Gltf *gltf);
 
-// Empty, with the load failed, unless the view lies within its buffer.
+// Both are empty, with the load failed, unless the bytes lie within their buffer. The first reads a
+// "buffer", "byteOffset" and "byteLength", and the second also undoes meshopt compression.
+GltfBytes lm_gltf_buffer_range(Gltf *gltf, const Json *range);
 GltfBytes lm_gltf_view_bytes(Gltf *gltf, const Json *view);
 
 bool lm_is_data_uri(const char *uri);
@@ -74,17 +102,48 @@ typedef struct GltfAccessor {
 limn_result lm_open_gltf_accessor(Gltf *gltf, const Json *json, size_t least_components,
                                   size_t most_components, GltfAccessor *accessor);
 
+// A primitive's attribute, with at least `needed` elements. It has no components if it is absent.
+limn_result lm_open_gltf_attribute(Gltf *gltf, const Json *primitive, const char *name,
+                                   size_t least_components, size_t most_components, size_t needed,
+                                   GltfAccessor *accessor);
+
 // Writes `count` elements from `first` on, `out_stride` floats apart.
 void lm_read_gltf_floats(const GltfAccessor *accessor, size_t first, size_t count, float *out,
                          size_t out_stride);
 void lm_read_gltf_indices(const GltfAccessor *accessor, uint32_t *out);
 
+// ---- gltf_meshopt.c ----------------------------------------------------------------------------
+
+bool lm_has_meshopt(void);
+// Either spelling of the extension, among those of a buffer or a view.
+Json lm_gltf_meshopt_extension(const Json *extensions);
+// The caller closes `decoded`, whatever the result.
+limn_result lm_decode_gltf_meshopt(Gltf *gltf, const Json *extension, FileData *decoded);
+
+// ---- gltf_draco.c ------------------------------------------------------------------------------
+
+limn_result lm_decode_gltf_draco(Gltf *gltf);
+void lm_close_gltf_draco(GltfView *view);
+
+// Null if the primitive is not compressed, or on a failure.
+const DracoGeometry *lm_gltf_draco_geometry(Gltf *gltf, const Json *primitive);
+// The elements are in the loader's memory. An attribute that is not compressed keeps its accessor.
+limn_result lm_open_draco_indices(Gltf *gltf, const DracoGeometry *draco, GltfAccessor *accessor);
+limn_result lm_open_draco_attribute(Gltf *gltf, const Json *primitive, const char *name,
+                                    GltfAccessor *accessor);
+
+// ---- gltf_skin.c -------------------------------------------------------------------------------
+
+// A node's skin, in the loader's memory, once all nodes are placed.
+limn_result lm_read_gltf_skin(Gltf *gltf, const Json *node, Skin *skin);
+// Adds the joints of `count` of a primitive's vertices, from `first` on.
+limn_result lm_read_gltf_influences(Gltf *gltf, const Json *primitive, const Skin *skin,
+                                    size_t first, size_t count, Influences *influences);
+
 // ---- gltf_texture.c ----------------------------------------------------------------------------
 
 // Reads a member that refers to a texture. The map is null if that is absent or unusable.
 limn_map lm_gltf_map(Gltf *gltf, const Json *owner, const char *key, limn_channel channel);
-// The same for one minus the texture's alpha; null too if it has none.
-limn_map lm_gltf_inverse_alpha_map(Gltf *gltf, const Json *owner, const char *key);
 
 // ---- gltf_morph.c ------------------------------------------------------------------------------
 
@@ -107,9 +166,10 @@ limn_result lm_load_gltf_materials(Gltf *gltf);
 // The glTF default material if `material` is absent.
 limn_material lm_gltf_material(Gltf *gltf, const Json *material);
 
-// Adds the mesh when it is first asked for, and again for a node with morph weights of its own. The
-// handle is null if it has no triangles.
-limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, const Json *node, limn_mesh *handle);
+// Adds the mesh when it is first asked for, and again for a node with a skin or with morph weights
+// of its own.
+limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, const Json *node, const Skin *skin,
+                              GltfMesh *loaded);
 
 // Adds the node's light, if it has one.
 limn_result lm_load_gltf_light(Gltf *gltf, const Json *node, limn_transform world);
@@ -126,6 +186,8 @@ limn_result lm_load_gltf_instances(Gltf *gltf, const Json *node, const char *nam
                                    limn_transform world);
 
 // ---- gltf.c ------------------------------------------------------------------------------------
+
+bool lm_gltf_requires(const Gltf *gltf, const char *extension);
 
 // An item's own name, or else one such as "mesh3", in the loader's memory.
 const char *lm_gltf_name(const Json *item, const char *kind);

@@ -3,15 +3,6 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "components are read as they are stored");
 
-enum {
-    GLTF_BYTE = 5120,
-    GLTF_UNSIGNED_BYTE,
-    GLTF_SHORT,
-    GLTF_UNSIGNED_SHORT,
-    GLTF_UNSIGNED_INT = 5125,
-    GLTF_FLOAT,
-};
-
 enum { GLTF_LARGEST_STRIDE = 252 };
 
 // ---- Elements ----------------------------------------------------------------------------------
@@ -168,4 +159,18 @@ limn_result lm_open_gltf_accessor(Gltf *gltf, const Json *json, size_t least_com
     accessor->dense = locate_gltf_elements(gltf, json, type, accessor->components, accessor->count);
     Json sparse = lm_json_member(json, "sparse");
     return sparse.value ? open_gltf_sparse_part(gltf, &sparse, accessor) : gltf->loader->status;
+}
+
+limn_result lm_open_gltf_attribute(Gltf *gltf, const Json *primitive, const char *name,
+                                   size_t least_components, size_t most_components, size_t needed,
+                                   GltfAccessor *accessor) {
+    Json attributes = lm_json_member(primitive, "attributes");
+    Json json = lm_json_reference(&attributes, name, &gltf->accessors);
+    *accessor = (GltfAccessor){0};
+    if (!json.value) return gltf->loader->status;
+    LM_TRY(lm_open_gltf_accessor(gltf, &json, least_components, most_components, accessor));
+    LM_TRY(lm_open_draco_attribute(gltf, primitive, name, accessor));
+    if (accessor->count >= needed) return LIMN_OK;
+    return lm_json_fail(&attributes, "%s has %zu elements, but POSITION has more", name,
+                        accessor->count);
 }

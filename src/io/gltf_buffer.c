@@ -90,9 +90,11 @@ static limn_result load_gltf_buffer(Gltf *gltf, const Json *json, GltfBuffer *bu
     const char *uri = lm_json_string(json, "uri", NULL);
     LM_TRY(gltf->loader->status);
 
+    Json extensions = lm_json_member(json, "extensions");
+    Json meshopt = lm_gltf_meshopt_extension(&extensions);
+    if (lm_json_flag(&meshopt, "fallback") && lm_has_meshopt()) return gltf->loader->status;
     if (!uri) {
-        if (json->index > 0 || !gltf->binary_chunk.bytes)
-            return lm_json_fail(json, "it has neither a 'uri' nor a GLB binary chunk");
+        if (json->index > 0 || !gltf->binary_chunk.bytes) return LIMN_OK;
         buffer->content = gltf->binary_chunk;
     } else if (lm_is_data_uri(uri)) {
         const char *fault = lm_decode_data_uri(gltf->loader, uri, &buffer->content);
@@ -121,19 +123,41 @@ limn_result lm_load_gltf_buffers(Gltf *gltf) {
 void lm_close_gltf_buffers(Gltf *gltf) {
     for (size_t i = 0; gltf->loaded_buffers && i < lm_json_length(&gltf->buffers); i++)
         lm_close_file(gltf->loader->context, &gltf->loaded_buffers[i].file);
+    for (size_t i = 0; gltf->loaded_views && i < lm_json_length(&gltf->views); i++) {
+        lm_close_file(gltf->loader->context, &gltf->loaded_views[i].meshopt);
+        lm_close_gltf_draco(&gltf->loaded_views[i]);
+    }
 }
 
-GltfBytes lm_gltf_view_bytes(Gltf *gltf, const Json *view) {
-    lm_json_require(view, "buffer");
-    lm_json_require(view, "byteLength");
-    Json buffer = lm_json_reference(view, "buffer", &gltf->buffers);
-    uint64_t offset = lm_json_count(view, "byteOffset", 0);
-    uint64_t end = offset + lm_json_count(view, "byteLength", 0);
+GltfBytes lm_gltf_buffer_range(Gltf *gltf, const Json *range) {
+    lm_json_require(range, "buffer");
+    lm_json_require(range, "byteLength");
+    Json buffer = lm_json_reference(range, "buffer", &gltf->buffers);
+    uint64_t offset = lm_json_count(range, "byteOffset", 0);
+    uint64_t end = offset + lm_json_count(range, "byteLength", 0);
     if (gltf->loader->status != LIMN_OK) return (GltfBytes){0};
 
     GltfBytes content = gltf->loaded_buffers[buffer.index].content;
-    if (end <= content.size) return (GltfBytes){content.bytes + offset, (size_t)(end - offset)};
-    lm_json_fail(view, "it ends at byte %llu, but buffers[%zu] has only %zu",
-                 (unsigned long long)end, buffer.index, content.size);
+    if (!content.bytes)
+        lm_json_fail(&buffer, "it has neither a 'uri' nor a GLB binary chunk");
+    else if (end > content.size)
+        lm_json_fail(range, "it ends at byte %llu, but buffers[%zu] has only %zu",
+                     (unsigned long long)end, buffer.index, content.size);
+    else
+        return (GltfBytes){content.bytes + offset, (size_t)(end - offset)};
     return (GltfBytes){0};
+}
+
+GltfBytes lm_gltf_view_bytes(Gltf *gltf, const Json *view) {
+    Json extensions = lm_json_member(view, "extensions");
+    Json meshopt = lm_gltf_meshopt_extension(&extensions);
+    Json fallback = lm_json_reference(view, "buffer", &gltf->buffers);
+    if (!meshopt.value ||
+        (fallback.value && gltf->loaded_buffers[fallback.index].content.bytes && !lm_has_meshopt()))
+        return lm_gltf_buffer_range(gltf, view);
+
+    FileData *decoded = &gltf->loaded_views[view->index].meshopt;
+    if (!decoded->bytes) lm_decode_gltf_meshopt(gltf, &meshopt, decoded);
+    if (gltf->loader->status != LIMN_OK) return (GltfBytes){0};
+    return (GltfBytes){decoded->bytes, decoded->size};
 }

@@ -58,7 +58,7 @@ limn_result lm_load_gltf_light(Gltf *gltf, const Json *node, limn_transform worl
         lm_json_warn(&light, "its type is none of point, spot and directional, so it is left out");
         return loader->status;
     }
-    world = limn_compose(loader->desc.transform, world);
+    world = limn_compose(loader->transform, world);
     read_gltf_light(&light, &world, &desc);
     if (desc.type == LIMN_LIGHT_POINT || vec3_length(desc.direction) > 0)
         return lm_load_light(loader, &desc);

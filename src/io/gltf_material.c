@@ -48,27 +48,18 @@ static void read_metallic_roughness(Gltf *gltf, const Json *model, limn_material
     desc->roughness_map.channel = LIMN_CHANNEL_GREEN;
 }
 
-// A dielectric whose reflectance is the specular colour is the same surface.
+// A dielectric whose reflectance is the specular colour is the same surface: it reflects everything
+// at grazing angles, and scatters what the brightest channel of its reflectance leaves.
 static void read_specular_glossiness(Gltf *gltf, const Json *model, limn_material_desc *desc) {
-    static const char map_key[] = "specularGlossinessTexture";
+    const float natural_reflectance = 0.04f; // of the default index of refraction
     read_gltf_base_color(gltf, model, "diffuseFactor", "diffuseTexture", desc);
-    limn_color reflectance = lm_gltf_color(model, "specularFactor", 1, 1, 1);
-    limn_map reflectance_map = gltf_color_map(gltf, model, map_key);
-    // So is a metal, where the diffuse colour is black, and that the rasterizer can show.
-    if (brightest_channel(desc->base_color) < 0.01f && !desc->base_color_map.texture.generation &&
-        desc->alpha_mode == LIMN_ALPHA_OPAQUE) {
-        desc->metallic = 1;
-        desc->base_color = reflectance;
-        desc->base_color_map = reflectance_map;
-    } else {
-        lm_set_reflectance(desc, reflectance);
-        desc->specular_color_map = reflectance_map;
-    }
-
-    // Roughness is 1 - factor * alpha, which a map can give only where the factor is about 1.
-    float glossiness = gltf_share(model, "glossinessFactor", 1);
-    if (glossiness >= 0.9f) desc->roughness_map = lm_gltf_inverse_alpha_map(gltf, model, map_key);
-    desc->roughness = desc->roughness_map.texture.generation ? 1 : 1 - glossiness;
+    desc->specular_color =
+        color_times(lm_gltf_color(model, "specularFactor", 1, 1, 1), 1 / natural_reflectance);
+    desc->specular_color_map = gltf_color_map(gltf, model, "specularGlossinessTexture");
+    desc->roughness = 1 - gltf_share(model, "glossinessFactor", 1);
+    desc->roughness_map = desc->specular_color_map;
+    desc->roughness_map.channel = LIMN_CHANNEL_ALPHA;
+    desc->gloss_map = true;
 }
 
 // ---- Extensions --------------------------------------------------------------------------------
@@ -93,14 +84,15 @@ static float gltf_absorption(float remainder, double distance) {
     return (float)LM_CLAMP(coefficient, 0, FLT_MAX);
 }
 
-// Rays measure the true thickness, so the file's only tells a solid from a sheet.
 static void read_gltf_transmission(Gltf *gltf, const Json *extensions, limn_material_desc *desc) {
     Json surface = lm_json_member(extensions, "KHR_materials_transmission");
     desc->transmission = gltf_share(&surface, "transmissionFactor", 0);
     desc->transmission_map = lm_gltf_map(gltf, &surface, "transmissionTexture", LIMN_CHANNEL_RED);
 
     Json volume = lm_json_member(extensions, "KHR_materials_volume");
-    desc->solid = lm_json_number(&volume, "thicknessFactor", 0) > 0;
+    desc->thickness = gltf_clamped(&volume, "thicknessFactor", 0, 0, FLT_MAX);
+    desc->thickness_map = lm_gltf_map(gltf, &volume, "thicknessTexture", LIMN_CHANNEL_GREEN);
+    desc->solid = desc->thickness > 0;
     desc->two_sided |= desc->solid;
     double distance = lm_json_number(&volume, "attenuationDistance", 0) * gltf->loader->scale;
     limn_color left = lm_gltf_color(&volume, "attenuationColor", 1, 1, 1);
@@ -159,6 +151,9 @@ static void read_gltf_lit_surface(Gltf *gltf, const Json *material, const Json *
     read_gltf_sheen(gltf, extensions, desc);
     read_gltf_emission(gltf, material, extensions, desc);
     read_gltf_normal_map(gltf, material, "normalTexture", &desc->normal_map, &desc->normal_scale);
+    Json occlusion = lm_json_member(material, "occlusionTexture");
+    desc->occlusion_map = lm_gltf_map(gltf, material, "occlusionTexture", LIMN_CHANNEL_RED);
+    desc->occlusion_strength = gltf_share(&occlusion, "strength", 1);
     // Where a texture decides the gloss, the factors say nothing and the default highlight stays.
     if (!desc->roughness_map.texture.generation && !desc->specular_color_map.texture.generation)
         lm_derive_highlight(desc);

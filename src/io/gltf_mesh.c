@@ -1,7 +1,18 @@
-// Merges the primitives of a glTF mesh into one mesh with a material for each face.
+// Merges the triangles of a glTF mesh's primitives into one mesh with a material for each face. Its
+// lines and its points give a mesh for each material.
 #include "io/gltf.h"
 
-enum { GLTF_TRIANGLES = 4, GLTF_TRIANGLE_STRIP, GLTF_TRIANGLE_FAN };
+#include <stdlib.h>
+
+enum {
+    GLTF_POINTS,
+    GLTF_LINES,
+    GLTF_LINE_LOOP,
+    GLTF_LINE_STRIP,
+    GLTF_TRIANGLES,
+    GLTF_TRIANGLE_STRIP,
+    GLTF_TRIANGLE_FAN,
+};
 
 // An accessor without a buffer view takes no room in the file, so nothing else bounds its count.
 enum { GLTF_LARGEST_UNSTORED_COUNT = 1 << 20 };
@@ -39,15 +50,22 @@ typedef struct GltfPrimitive {
     GltfVertexRange *range;
     GltfAccessor indices; // without components if the vertices come in order
     uint64_t mode;
-    size_t corner_count, triangle_count;
+    size_t index_count, shape_count; // in the file, and the triangles, lines or points they make
     limn_material material;
 } GltfPrimitive;
+
+// Where a primitive goes: those that differ only in their index share a mesh.
+typedef struct GltfPartKey {
+    size_t corners, material, index;
+} GltfPartKey;
 
 typedef struct GltfMerger {
     Gltf *gltf;
     Json primitive_list;
     GltfWeights weights;
-    GltfPrimitive *primitives; // those that have triangles
+    const Skin *skin;
+    size_t corners, shape_count;
+    GltfPrimitive *primitives; // those that are not empty
     GltfVertexRange *ranges;
     size_t primitive_count, range_count;
     NameTable range_keys, material_keys;
@@ -64,19 +82,15 @@ static limn_result check_unstored_count(const Json *json, const GltfAccessor *ac
                         accessor->count);
 }
 
-static limn_result open_gltf_attributes(Gltf *gltf, const Json *attributes,
-                                        GltfVertexRange *range) {
+static limn_result open_gltf_attributes(Gltf *gltf, const Json *primitive, GltfVertexRange *range) {
     for (int a = 0; a < GLTF_ATTRIBUTE_COUNT; a++) {
         Json json = lm_json_item(&gltf->accessors, range->accessor_indices[a]);
         if (!json.value) continue;
-        GltfAccessor *accessor = &range->accessors[a];
-        LM_TRY(lm_open_gltf_accessor(gltf, &json, gltf_attributes[a].least_components,
-                                     gltf_attributes[a].components, accessor));
-        if (a == GLTF_POSITION) LM_TRY(check_unstored_count(&json, accessor));
-        size_t needed = range->accessors[GLTF_POSITION].count;
-        if (accessor->count < needed)
-            return lm_json_fail(attributes, "%s has %zu elements, but POSITION has %zu",
-                                gltf_attributes[a].name, accessor->count, needed);
+        LM_TRY(lm_open_gltf_attribute(gltf, primitive, gltf_attributes[a].name,
+                                      gltf_attributes[a].least_components,
+                                      gltf_attributes[a].components,
+                                      range->accessors[GLTF_POSITION].count, &range->accessors[a]));
+        if (a == GLTF_POSITION) LM_TRY(check_unstored_count(&json, &range->accessors[a]));
     }
     return LIMN_OK;
 }
@@ -99,70 +113,83 @@ static GltfVertexRange *find_gltf_vertex_range(GltfMerger *merger, const Json *p
                                     (Text){key, key + sizeof range->accessor_indices});
     if (!index) load_out_of_memory(gltf->loader);
     if (!index || gltf->loader->status != LIMN_OK) return NULL;
-    // Each primitive has morph targets of its own.
-    if (*index != LM_NO_INDEX && merger->weights.count == 0) return &merger->ranges[*index];
+    // Each primitive has morph targets, joints and compressed data of its own.
+    if (*index != LM_NO_INDEX && merger->weights.count == 0 && merger->skin->joint_count == 0 &&
+        !lm_gltf_draco_geometry(gltf, primitive))
+        return &merger->ranges[*index];
     *index = (uint32_t)merger->range_count++;
-    return open_gltf_attributes(gltf, attributes, range) == LIMN_OK ? range : NULL;
+    return open_gltf_attributes(gltf, primitive, range) == LIMN_OK ? range : NULL;
+}
+
+static limn_result open_gltf_indices(Gltf *gltf, const Json *json, GltfPrimitive *primitive) {
+    const DracoGeometry *draco = lm_gltf_draco_geometry(gltf, json);
+    if (draco && primitive->mode >= GLTF_TRIANGLES) {
+        primitive->mode = GLTF_TRIANGLES; // strips are decoded to a list
+        return lm_open_draco_indices(gltf, draco, &primitive->indices);
+    }
+    Json indices = lm_json_reference(json, "indices", &gltf->accessors);
+    if (!indices.value) return gltf->loader->status;
+    LM_TRY(lm_open_gltf_accessor(gltf, &indices, 1, 1, &primitive->indices));
+    return check_unstored_count(&indices, &primitive->indices);
+}
+
+static bool is_gltf_list(uint64_t mode) {
+    return mode == GLTF_POINTS || mode == GLTF_LINES || mode == GLTF_TRIANGLES;
 }
 
 static limn_result plan_gltf_primitive(GltfMerger *merger, const Json *json) {
     Gltf *gltf = merger->gltf;
-    GltfPrimitive primitive = {.index = json->index,
-                               .mode = lm_json_count(json, "mode", GLTF_TRIANGLES)};
     Json attributes = lm_json_member(json, "attributes");
-    if (primitive.mode > GLTF_TRIANGLE_FAN) return lm_json_fail(json, "its mode is not 0 to 6");
-    if (primitive.mode < GLTF_TRIANGLES || !lm_json_member(&attributes, "POSITION").value) {
-        if (!gltf->warned_of_topology)
-            lm_json_warn(json, "lines, points and primitives without positions are skipped");
-        gltf->warned_of_topology = true;
-        return gltf->loader->status;
-    }
-
-    primitive.range = find_gltf_vertex_range(merger, json, &attributes);
+    GltfPrimitive primitive = {.index = json->index,
+                               .range = find_gltf_vertex_range(merger, json, &attributes),
+                               .mode = lm_json_count(json, "mode", GLTF_TRIANGLES)};
     if (!primitive.range) return gltf->loader->status;
-    size_t count = primitive.range->accessors[GLTF_POSITION].count;
-    Json indices = lm_json_reference(json, "indices", &gltf->accessors);
-    if (indices.value) {
-        LM_TRY(lm_open_gltf_accessor(gltf, &indices, 1, 1, &primitive.indices));
-        LM_TRY(check_unstored_count(&indices, &primitive.indices));
-        count = primitive.indices.count;
-    }
-    if (count < 3) return gltf->loader->status;
+    LM_TRY(open_gltf_indices(gltf, json, &primitive));
+    size_t count = primitive.indices.components ? primitive.indices.count
+                                                : primitive.range->accessors[GLTF_POSITION].count;
+    if (count < merger->corners) return LIMN_OK;
 
     Json material = lm_json_reference(json, "material", &gltf->materials);
     primitive.material = lm_gltf_material(gltf, &material);
-    primitive.corner_count = count;
-    primitive.triangle_count = primitive.mode == GLTF_TRIANGLES ? count / 3 : count - 2;
+    primitive.index_count = count;
+    primitive.shape_count = is_gltf_list(primitive.mode)       ? count / merger->corners
+                            : primitive.mode == GLTF_LINE_LOOP ? count
+                                                               : count + 1 - merger->corners;
     merger->primitives[merger->primitive_count++] = primitive;
-    merger->desc.triangle_count += primitive.triangle_count;
-    if (merger->desc.triangle_count > LIMN_MAX_TRIANGLES)
-        return lm_json_fail(json, "the mesh has more than %d triangles", LIMN_MAX_TRIANGLES);
+    merger->shape_count += primitive.shape_count;
+    if (merger->shape_count > LIMN_MAX_TRIANGLES)
+        return lm_json_fail(json, "the mesh has more than %d triangles, lines or points",
+                            LIMN_MAX_TRIANGLES);
     return gltf->loader->status;
 }
 
-// ---- Triangles ---------------------------------------------------------------------------------
+// ---- Indices -----------------------------------------------------------------------------------
 
 // Expands in place from the back, which never overwrites a corner that is still needed.
-static void expand_gltf_strip_or_fan(const GltfPrimitive *primitive, uint32_t *indices) {
+static void expand_gltf_to_list(const GltfPrimitive *primitive, size_t corners, uint32_t *indices) {
     bool fan = primitive->mode == GLTF_TRIANGLE_FAN;
-    for (size_t i = primitive->triangle_count; i-- > 0;) {
-        bool swap = !fan && i % 2;
-        uint32_t triangle[3] = {indices[fan ? 0 : i], indices[i + 1 + swap], indices[i + 2 - swap]};
-        memcpy(&indices[3 * i], triangle, sizeof triangle);
+    for (size_t i = primitive->shape_count; i-- > 0;) {
+        uint32_t shape[3] = {indices[fan ? 0 : i], indices[(i + 1) % primitive->index_count]};
+        if (corners == 3) shape[2] = indices[i + 2];
+        if (primitive->mode == GLTF_TRIANGLE_STRIP && i % 2) {
+            shape[1] = indices[i + 2];
+            shape[2] = indices[i + 1];
+        }
+        memcpy(&indices[corners * i], shape, corners * sizeof *shape);
     }
 }
 
-// May write two indices past the primitive's triangles, if its count is no multiple of three.
-static limn_result read_gltf_triangles(const GltfMerger *merger, const GltfPrimitive *primitive,
-                                       uint32_t *indices) {
+// May write less than one shape past the primitive's last, if its count is no multiple of that.
+static limn_result read_gltf_shapes(const GltfMerger *merger, const GltfPrimitive *primitive,
+                                    uint32_t *indices) {
     if (primitive->indices.components)
         lm_read_gltf_indices(&primitive->indices, indices);
     else
-        for (size_t i = 0; i < primitive->corner_count; i++) indices[i] = (uint32_t)i;
-    if (primitive->mode != GLTF_TRIANGLES) expand_gltf_strip_or_fan(primitive, indices);
+        for (size_t i = 0; i < primitive->index_count; i++) indices[i] = (uint32_t)i;
+    if (!is_gltf_list(primitive->mode)) expand_gltf_to_list(primitive, merger->corners, indices);
 
     uint32_t lowest = UINT32_MAX, highest = 0;
-    for (size_t i = 0; i < 3 * primitive->triangle_count; i++) {
+    for (size_t i = 0; i < merger->corners * primitive->shape_count; i++) {
         lowest = LM_MIN(lowest, indices[i]);
         highest = LM_MAX(highest, indices[i]);
     }
@@ -181,7 +208,7 @@ static limn_result read_gltf_triangles(const GltfMerger *merger, const GltfPrimi
 static limn_result place_gltf_vertex_ranges(GltfMerger *merger) {
     for (size_t i = 0; i < merger->range_count; i++) {
         GltfVertexRange *range = &merger->ranges[i];
-        range->first = LM_MIN(range->first, range->end); // unused, if it has no triangles
+        range->first = LM_MIN(range->first, range->end); // unused, if its primitives are empty
         range->base = merger->desc.vertex_count;
         merger->desc.vertex_count += range->end - range->first;
     }
@@ -194,7 +221,7 @@ static limn_result assign_gltf_materials(GltfMerger *merger) {
     Loader *loader = merger->gltf->loader;
     limn_mesh_desc *desc = &merger->desc;
     limn_material *materials = lm_load_allocate(loader, merger->primitive_count, sizeof *materials);
-    uint32_t *faces = lm_load_allocate(loader, desc->triangle_count, sizeof *faces);
+    uint32_t *faces = lm_load_allocate(loader, merger->shape_count, sizeof *faces);
     if (!materials || !faces) return LIMN_ERROR_MEMORY;
     desc->materials = materials;
     desc->face_materials = faces;
@@ -207,27 +234,28 @@ static limn_result assign_gltf_materials(GltfMerger *merger) {
         if (!slot) return load_out_of_memory(loader);
         if (*slot == LM_NO_INDEX) *slot = (uint32_t)desc->material_count++;
         materials[*slot] = primitive->material;
-        for (size_t i = 0; i < primitive->triangle_count; i++) *faces++ = *slot;
+        for (size_t i = 0; i < primitive->shape_count; i++) *faces++ = *slot;
     }
     return LIMN_OK;
 }
 
-static limn_result merge_gltf_triangles(GltfMerger *merger) {
-    uint32_t *indices = lm_load_allocate(merger->gltf->loader, merger->desc.triangle_count + 1,
-                                         3 * sizeof(uint32_t));
+static limn_result merge_gltf_indices(GltfMerger *merger) {
+    uint32_t *indices = lm_load_allocate(merger->gltf->loader, merger->shape_count + 1,
+                                         merger->corners * sizeof(uint32_t));
     if (!indices) return LIMN_ERROR_MEMORY;
     merger->desc.indices = indices;
+    count_primitives(&merger->desc, merger->corners, merger->shape_count);
 
     uint32_t *next = indices;
     for (size_t p = 0; p < merger->primitive_count; p++) {
-        LM_TRY(read_gltf_triangles(merger, &merger->primitives[p], next));
-        next += 3 * merger->primitives[p].triangle_count;
+        LM_TRY(read_gltf_shapes(merger, &merger->primitives[p], next));
+        next += merger->corners * merger->primitives[p].shape_count;
     }
     LM_TRY(place_gltf_vertex_ranges(merger));
     for (size_t p = 0; p < merger->primitive_count; p++) {
         const GltfPrimitive *primitive = &merger->primitives[p];
         uint32_t shift = (uint32_t)(primitive->range->base - primitive->range->first);
-        for (size_t i = 0; i < 3 * primitive->triangle_count; i++) *indices++ += shift;
+        for (size_t i = 0; i < merger->corners * primitive->shape_count; i++) *indices++ += shift;
     }
     return LIMN_OK;
 }
@@ -235,7 +263,7 @@ static limn_result merge_gltf_triangles(GltfMerger *merger) {
 // ---- Vertices ----------------------------------------------------------------------------------
 
 // Null if no primitive has the attribute, or the load has failed.
-static const float *merge_gltf_attribute(const GltfMerger *merger, GltfAttribute attribute) {
+static float *merge_gltf_attribute(const GltfMerger *merger, GltfAttribute attribute) {
     size_t stride = gltf_attributes[attribute].components;
     bool present = false;
     for (size_t i = 0; i < merger->range_count; i++)
@@ -262,45 +290,120 @@ static const float *merge_gltf_attribute(const GltfMerger *merger, GltfAttribute
     return values;
 }
 
-static limn_result merge_gltf_primitives(GltfMerger *merger, limn_mesh *handle) {
+static limn_result pose_gltf_vertices(const GltfMerger *merger, float *const *values) {
+    Gltf *gltf = merger->gltf;
+    size_t count = merger->desc.vertex_count;
+    Influences *influences = lm_load_allocate_zeroed(gltf->loader, count, sizeof *influences);
+    LM_TRY(gltf->loader->status);
+    for (size_t i = 0; i < merger->range_count; i++) {
+        const GltfVertexRange *range = &merger->ranges[i];
+        Json primitive = lm_json_item(&merger->primitive_list, range->primitive);
+        LM_TRY(lm_read_gltf_influences(gltf, &primitive, merger->skin, range->first,
+                                       range->end - range->first, &influences[range->base]));
+    }
+    lm_pose_vertices(merger->skin, influences, count, values[GLTF_POSITION], values[GLTF_NORMAL],
+                     values[GLTF_TANGENT]);
+    return LIMN_OK;
+}
+
+static limn_result merge_gltf_vertices(GltfMerger *merger) {
+    float *values[GLTF_ATTRIBUTE_COUNT];
+    for (int a = 0; a < GLTF_ATTRIBUTE_COUNT; a++) values[a] = merge_gltf_attribute(merger, a);
+    merger->desc.positions = values[GLTF_POSITION];
+    merger->desc.normals = values[GLTF_NORMAL];
+    merger->desc.uvs = values[GLTF_UV];
+    merger->desc.second_uvs = values[GLTF_SECOND_UV];
+    merger->desc.colors = values[GLTF_COLOR];
+    merger->desc.tangents = values[GLTF_TANGENT];
+    return merger->skin->joint_count ? pose_gltf_vertices(merger, values) : LIMN_OK;
+}
+
+// ---- Parts -------------------------------------------------------------------------------------
+
+static limn_result merge_gltf_primitives(GltfMerger *merger, const GltfPartKey *keys, size_t count,
+                                         GltfMesh *mesh) {
     Loader *loader = merger->gltf->loader;
-    size_t count = lm_json_length(&merger->primitive_list);
+    merger->corners = keys->corners;
     merger->primitives = lm_load_allocate(loader, count, sizeof(GltfPrimitive));
     merger->ranges = lm_load_allocate(loader, count, sizeof(GltfVertexRange));
     LM_TRY(loader->status);
     for (size_t i = 0; i < count; i++) {
-        Json primitive = lm_json_item(&merger->primitive_list, i);
+        Json primitive = lm_json_item(&merger->primitive_list, keys[i].index);
         LM_TRY(plan_gltf_primitive(merger, &primitive));
     }
     if (merger->primitive_count == 0) return LIMN_OK;
 
-    LM_TRY(merge_gltf_triangles(merger));
+    LM_TRY(merge_gltf_indices(merger));
     LM_TRY(assign_gltf_materials(merger));
-    merger->desc.positions = merge_gltf_attribute(merger, GLTF_POSITION);
-    merger->desc.normals = merge_gltf_attribute(merger, GLTF_NORMAL);
-    merger->desc.uvs = merge_gltf_attribute(merger, GLTF_UV);
-    merger->desc.second_uvs = merge_gltf_attribute(merger, GLTF_SECOND_UV);
-    merger->desc.colors = merge_gltf_attribute(merger, GLTF_COLOR);
-    merger->desc.tangents = merge_gltf_attribute(merger, GLTF_TANGENT);
-    return lm_load_mesh(loader, &merger->desc, handle);
+    LM_TRY(merge_gltf_vertices(merger));
+    return lm_load_mesh(loader, &merger->desc, &mesh->parts[mesh->part_count++]);
 }
 
-limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, const Json *node, limn_mesh *handle) {
-    Loader *loader = gltf->loader;
-    bool own_weights = lm_json_member(node, "weights").value != NULL;
-    GltfMesh unshared = {0}, *loaded = own_weights ? &unshared : &gltf->loaded_meshes[mesh->index];
-    if (!loaded->tried) {
-        size_t block_count = loader->block_count;
-        GltfMerger merger = {.gltf = gltf,
-                             .primitive_list = lm_json_member(mesh, "primitives"),
-                             .weights = lm_gltf_weights(own_weights ? node : mesh),
-                             .desc.name = lm_gltf_name(mesh, "mesh")};
-        merge_gltf_primitives(&merger, &loaded->handle);
+// Triangles come first.
+static int compare_gltf_parts(const void *first, const void *second) {
+    const GltfPartKey *a = first, *b = second;
+    if (a->corners != b->corners) return a->corners > b->corners ? -1 : 1;
+    if (a->material != b->material) return a->material < b->material ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+// Returns how many primitives can be drawn.
+static size_t sort_gltf_primitives(Gltf *gltf, const Json *list, GltfPartKey *keys) {
+    size_t count = 0;
+    for (size_t i = 0; i < lm_json_length(list); i++) {
+        Json json = lm_json_item(list, i), attributes = lm_json_member(&json, "attributes");
+        uint64_t mode = lm_json_count(&json, "mode", GLTF_TRIANGLES);
+        size_t material = lm_json_reference(&json, "material", &gltf->materials).index;
+        if (mode > GLTF_TRIANGLE_FAN) lm_json_fail(&json, "its mode is not 0 to 6");
+        if (lm_json_member(&attributes, "POSITION").value) {
+            keys[count++] = mode >= GLTF_TRIANGLES
+                                ? (GltfPartKey){3, 0, i}
+                                : (GltfPartKey){mode == GLTF_POINTS ? 1 : 2, material, i};
+        } else if (!gltf->warned_of_positions) {
+            lm_json_warn(&json, "primitives without positions are skipped");
+            gltf->warned_of_positions = true;
+        }
+    }
+    qsort(keys, count, sizeof *keys, compare_gltf_parts);
+    return count;
+}
+
+// `blank` is a merger that has not begun.
+static limn_result load_gltf_parts(const GltfMerger *blank, GltfMesh *mesh) {
+    Loader *loader = blank->gltf->loader;
+    size_t count = lm_json_length(&blank->primitive_list);
+    mesh->parts = lm_load_allocate(loader, count, sizeof *mesh->parts);
+    GltfPartKey *keys = lm_load_allocate(loader, count, sizeof *keys);
+    LM_TRY(loader->status);
+    count = sort_gltf_primitives(blank->gltf, &blank->primitive_list, keys);
+
+    size_t block_count = loader->block_count;
+    for (size_t first = 0, end = 0; first < count && loader->status == LIMN_OK; first = end) {
+        while (end < count && keys[end].corners == keys[first].corners &&
+               keys[end].material == keys[first].material)
+            end++;
+        GltfMerger merger = *blank;
+        merge_gltf_primitives(&merger, &keys[first], end - first, mesh);
         lm_free_names(loader->context, &merger.range_keys);
         lm_free_names(loader->context, &merger.material_keys);
         lm_load_release(loader, block_count);
-        loaded->tried = true;
     }
-    *handle = loaded->handle;
     return loader->status;
+}
+
+limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, const Json *node, const Skin *skin,
+                              GltfMesh *loaded) {
+    bool own_weights = lm_json_member(node, "weights").value != NULL;
+    bool is_shared = !own_weights && skin->joint_count == 0;
+    *loaded = is_shared ? gltf->loaded_meshes[mesh->index] : (GltfMesh){0};
+    if (loaded->parts) return gltf->loader->status;
+
+    GltfMerger blank = {.gltf = gltf,
+                        .primitive_list = lm_json_member(mesh, "primitives"),
+                        .weights = lm_gltf_weights(own_weights ? node : mesh),
+                        .skin = skin,
+                        .desc.name = lm_gltf_name(mesh, "mesh")};
+    LM_TRY(load_gltf_parts(&blank, loaded));
+    if (is_shared) gltf->loaded_meshes[mesh->index] = *loaded;
+    return LIMN_OK;
 }

@@ -1,13 +1,7 @@
-// The node hierarchy, and the instances, cameras and lights of the default scene.
+// The node hierarchy, and the instances, cameras and lights of one scene.
 #include "io/gltf.h"
 
 #include "base/vector.h"
-
-typedef struct GltfNode {
-    limn_transform world;
-    size_t parent;
-    bool has_parent, placed, shown;
-} GltfNode;
 
 // ---- Hierarchy ---------------------------------------------------------------------------------
 
@@ -67,19 +61,44 @@ static limn_result link_gltf_nodes(const Gltf *gltf, GltfNode *nodes, size_t cou
     return gltf->loader->status;
 }
 
+// A name comes before an index.
+static Json choose_gltf_scene(const Gltf *gltf, const Json *scenes) {
+    const char *wanted = gltf->loader->desc.scene;
+    size_t count = lm_json_length(scenes);
+    if (!wanted) {
+        Json scene = lm_json_reference(&gltf->root, "scene", scenes);
+        return scene.value ? scene : lm_json_item(scenes, 0);
+    }
+    for (size_t i = 0; i < count; i++) {
+        Json scene = lm_json_item(scenes, i);
+        const char *name = lm_json_string(&scene, "name", NULL);
+        if (name && strcmp(name, wanted) == 0) return scene;
+    }
+    Text digits = text_from_string(wanted);
+    int64_t index = -1;
+    if (!text_take_integer(&digits, &index) || !text_is_empty(digits) || (uint64_t)index >= count)
+        lm_load_fail(gltf->loader, LIMN_ERROR_ARGUMENT,
+                     "none of its %zu scenes has the name or index '%s'", count, wanted);
+    return lm_json_item(scenes, (size_t)index);
+}
+
 // A file without scenes is a library of parts, and all of them are shown.
 static limn_result mark_gltf_scene_roots(const Gltf *gltf, GltfNode *nodes, size_t count) {
-    Json scenes = lm_json_member(&gltf->root, "scenes");
-    Json scene = lm_json_reference(&gltf->root, "scene", &scenes);
-    if (!scene.value) scene = lm_json_item(&scenes, 0);
-    for (size_t i = 0; i < count; i++) nodes[i].shown = !scene.value;
+    Json scenes = lm_json_member(&gltf->root, "scenes"), scene = choose_gltf_scene(gltf, &scenes);
+    for (size_t i = 0; i < count; i++) nodes[i].in_scene = !scene.value;
 
     Json roots = lm_json_member(&scene, "nodes");
     for (size_t i = 0; i < lm_json_length(&roots); i++) {
         Json entry = lm_json_item(&roots, i), root = lm_json_follow(&entry, &gltf->nodes);
-        if (root.value) nodes[root.index].shown = true;
+        if (root.value) nodes[root.index].in_scene = true;
     }
     return gltf->loader->status;
+}
+
+static bool is_gltf_node_hidden(const Json *node) {
+    Json extensions = lm_json_member(node, "extensions");
+    Json visibility = lm_json_member(&extensions, "KHR_node_visibility");
+    return json_is_false(lm_json_member(&visibility, "visible").value);
 }
 
 // Climbs to an ancestor that is placed, and places the nodes on the way back down. A path with more
@@ -99,9 +118,11 @@ static limn_result place_gltf_node(const Gltf *gltf, GltfNode *nodes, size_t cou
         Json json = lm_json_item(&gltf->nodes, path[--length]);
         GltfNode *node = &nodes[json.index];
         node->world = read_gltf_local_transform(&json);
+        node->hidden = is_gltf_node_hidden(&json);
         if (node->has_parent) {
             node->world = limn_compose(nodes[node->parent].world, node->world);
-            node->shown |= nodes[node->parent].shown;
+            node->in_scene |= nodes[node->parent].in_scene;
+            node->hidden |= nodes[node->parent].hidden;
         }
         node->placed = true;
         if (!lm_is_affine(&node->world)) return lm_json_fail(&json, "its transform is not finite");
@@ -111,82 +132,47 @@ static limn_result place_gltf_node(const Gltf *gltf, GltfNode *nodes, size_t cou
 
 // ---- Content -----------------------------------------------------------------------------------
 
-// Joints alone place a skinned mesh. In the bind pose they all agree, so the first speaks for them.
-static limn_transform gltf_bind_pose_transform(Gltf *gltf, const Json *skin,
-                                               const GltfNode *nodes) {
-    Json joints = lm_json_member(skin, "joints"), first = lm_json_item(&joints, 0);
-    Json joint = lm_json_follow(&first, &gltf->nodes);
-    Json matrices = lm_json_reference(skin, "inverseBindMatrices", &gltf->accessors);
-    if (!joint.value) return (limn_transform){0};
+// Joints alone place a skinned mesh.
+static limn_result add_gltf_instance(Gltf *gltf, const Json *node, limn_transform world) {
+    Json json = lm_json_reference(node, "mesh", &gltf->meshes);
+    if (!json.value) return gltf->loader->status;
+    size_t block_count = gltf->loader->block_count;
+    Skin skin;
+    GltfMesh mesh;
+    LM_TRY(lm_read_gltf_skin(gltf, node, &skin));
+    LM_TRY(lm_load_gltf_mesh(gltf, &json, node, &skin, &mesh));
+    if (skin.joint_count) world = lm_skin_placement(&skin);
 
-    GltfAccessor accessor;
-    if (!matrices.value || lm_open_gltf_accessor(gltf, &matrices, 16, 16, &accessor) != LIMN_OK ||
-        accessor.count == 0)
-        return nodes[joint.index].world;
-    float values[16];
-    lm_read_gltf_floats(&accessor, 0, 1, values, 16);
-    limn_transform inverse_bind;
-    for (int i = 0; i < 16; i++) inverse_bind.m[i] = values[i];
-    return limn_compose(nodes[joint.index].world, with_affine_last_row(inverse_bind));
-}
-
-static limn_result add_gltf_instance(Gltf *gltf, const Json *node, const GltfNode *nodes) {
-    Json mesh = lm_json_reference(node, "mesh", &gltf->meshes);
-    if (!mesh.value) return gltf->loader->status;
-    limn_mesh handle;
-    LM_TRY(lm_load_gltf_mesh(gltf, &mesh, node, &handle));
-    if (!handle.generation) return LIMN_OK;
-
-    Json skins = lm_json_member(&gltf->root, "skins"),
-         skin = lm_json_reference(node, "skin", &skins);
-    limn_transform world =
-        skin.value ? gltf_bind_pose_transform(gltf, &skin, nodes) : nodes[node->index].world;
     const char *name = lm_json_string(node, "name", "");
-    if (!*name) name = lm_json_string(&mesh, "name", "");
-    return lm_load_gltf_instances(gltf, node, *name ? name : lm_gltf_name(node, "node"), handle,
-                                  world);
+    if (!*name) name = lm_json_string(&json, "name", "");
+    if (!*name) name = lm_gltf_name(node, "node");
+    for (size_t i = 0; i < mesh.part_count; i++)
+        LM_TRY(lm_load_gltf_instances(gltf, node, name, mesh.parts[i], world));
+    if (skin.joint_count) lm_load_release(gltf->loader, block_count); // its mesh is not shared
+    return LIMN_OK;
 }
 
 // The picture's shape is the caller's, so only the vertical extent is read.
-static limn_camera_desc read_gltf_projection(const Json *camera, double scale) {
-    bool orthographic = strcmp(lm_json_string(camera, "type", ""), "orthographic") == 0;
-    Json lens = lm_json_member(camera, orthographic ? "orthographic" : "perspective");
-    return (limn_camera_desc){
-        .fov = lm_json_number(&lens, "yfov", 0) * 180 / LM_PI,
-        .ortho_height = 2 * fabs(lm_json_number(&lens, "ymag", 0)) * scale,
-        .near_plane = lm_json_number(&lens, "znear", 0) * scale,
-        .far_plane = lm_json_number(&lens, "zfar", 0) * scale,
-    };
-}
-
-static bool is_usable_gltf_camera(const limn_camera_desc *desc) {
-    double distance = vec3_length(vec3_sub(desc->target, desc->eye));
-    bool has_lens = desc->fov >= 0 && desc->fov < 180 && desc->fov + desc->ortho_height > 0;
-    bool has_depth =
-        desc->near_plane >= 0 && (desc->far_plane == 0 || desc->far_plane > desc->near_plane);
-    return distance > 0 && has_lens && has_depth;
-}
-
 static limn_result add_gltf_camera(Gltf *gltf, const Json *node, limn_transform world) {
-    Loader *loader = gltf->loader;
     Json camera = lm_json_reference(node, "camera", &gltf->cameras);
-    if (!camera.value) return loader->status;
+    if (!camera.value) return gltf->loader->status;
 
-    // A camera ignores the scale of its nodes, but follows that of the load.
-    Vec3 forward = vec3_normalize(transform_direction(&world, (Vec3){0, 0, -1}));
-    forward = transform_direction(&loader->desc.transform, forward);
-    world = limn_compose(loader->desc.transform, world);
-    limn_camera_desc desc = read_gltf_projection(&camera, vec3_length(forward));
-    desc.eye = transform_column(&world, 3);
-    desc.target = vec3_add(desc.eye, forward);
-    desc.up = vec3_normalize(transform_column(&world, 1));
-    desc.name = lm_json_string(&camera, "name", "");
+    bool orthographic = strcmp(lm_json_string(&camera, "type", ""), "orthographic") == 0;
+    Json lens = lm_json_member(&camera, orthographic ? "orthographic" : "perspective");
+    limn_camera_desc desc = {
+        .name = lm_json_string(&camera, "name", ""),
+        .target = {0, 0, -1},
+        .up = {0, 1, 0},
+        .fov = lm_json_number(&lens, "yfov", 0) * 180 / LM_PI,
+        .ortho_height = 2 * fabs(lm_json_number(&lens, "ymag", 0)),
+        .near_plane = lm_json_number(&lens, "znear", 0),
+        .far_plane = lm_json_number(&lens, "zfar", 0),
+    };
     if (!*desc.name) desc.name = lm_json_string(node, "name", "");
     if (!*desc.name) desc.name = lm_gltf_name(&camera, "camera");
-
-    if (is_usable_gltf_camera(&desc)) return lm_load_camera(loader, &desc);
-    lm_json_warn(&camera, "it can see nothing, and is left out");
-    return loader->status;
+    if (!lm_load_camera(gltf->loader, desc, world))
+        lm_json_warn(&camera, "it can see nothing, and is left out");
+    return gltf->loader->status;
 }
 
 limn_result lm_load_gltf_scene(Gltf *gltf) {
@@ -194,15 +180,17 @@ limn_result lm_load_gltf_scene(Gltf *gltf) {
     GltfNode *nodes = lm_load_allocate_zeroed(gltf->loader, count, sizeof *nodes);
     size_t *path = lm_load_allocate(gltf->loader, count, sizeof *path);
     if (!nodes || !path) return LIMN_ERROR_MEMORY;
+    gltf->placed_nodes = nodes;
 
     LM_TRY(link_gltf_nodes(gltf, nodes, count));
     LM_TRY(mark_gltf_scene_roots(gltf, nodes, count));
     for (size_t i = 0; i < count; i++) LM_TRY(place_gltf_node(gltf, nodes, count, path, i));
     for (size_t i = 0; i < count; i++) {
-        if (!nodes[i].shown) continue;
+        if (!nodes[i].in_scene) continue;
         Json node = lm_json_item(&gltf->nodes, i);
-        LM_TRY(add_gltf_instance(gltf, &node, nodes));
         LM_TRY(add_gltf_camera(gltf, &node, nodes[i].world));
+        if (nodes[i].hidden) continue;
+        LM_TRY(add_gltf_instance(gltf, &node, nodes[i].world));
         LM_TRY(lm_load_gltf_light(gltf, &node, nodes[i].world));
     }
     return LIMN_OK;

@@ -1,8 +1,6 @@
 // glTF textures, with their samplers and images.
 #include "io/gltf.h"
 
-#include "io/image.h"
-
 enum {
     GLTF_NEAREST = 9728,
     GLTF_LINEAR,
@@ -39,15 +37,34 @@ static LoadedTexture read_gltf_image(Gltf *gltf, const Json *image) {
     return texture;
 }
 
-static limn_texture load_gltf_texture(Gltf *gltf, const Json *texture) {
-    Json image = lm_json_reference(texture, "source", &gltf->images);
-    if (!image.value) {
-        lm_json_warn(texture, "it has no PNG or JPEG source, and is left out");
-        return (limn_texture){0};
-    }
-    GltfImage *loaded = &gltf->loaded_images[image.index];
-    if (!loaded->tried) *loaded = (GltfImage){read_gltf_image(gltf, &image), .tried = true};
+static limn_texture load_gltf_image(Gltf *gltf, const Json *image) {
+    if (!image->value) return (limn_texture){0};
+    GltfImage *loaded = &gltf->loaded_images[image->index];
+    if (!loaded->tried) *loaded = (GltfImage){read_gltf_image(gltf, image), .tried = true};
     return loaded->texture.handle;
+}
+
+static void report_sourceless_texture(Gltf *gltf, const Json *texture, const Json *extensions) {
+    const char *name = json_object_iter_key(json_object_iter(extensions->value));
+    if (name && lm_gltf_requires(gltf, name))
+        lm_load_fail(gltf->loader, LIMN_ERROR_UNSUPPORTED,
+                     "textures[%zu]: limn does not support %s, and there is no fallback image",
+                     texture->index, name);
+    else if (name)
+        lm_json_warn(texture, "it has no image but that of %.80s, and is left out", name);
+    else
+        lm_json_warn(texture, "it has no image, and is left out");
+}
+
+// The plain source is the fallback for WebP, and for the formats that limn cannot decode.
+static limn_texture load_gltf_texture(Gltf *gltf, const Json *texture) {
+    Json extensions = lm_json_member(texture, "extensions");
+    Json extension = lm_json_member(&extensions, "EXT_texture_webp");
+    Json webp = lm_json_reference(&extension, "source", &gltf->images);
+    Json plain = lm_json_reference(texture, "source", &gltf->images);
+    if (!webp.value && !plain.value) report_sourceless_texture(gltf, texture, &extensions);
+    limn_texture handle = load_gltf_image(gltf, &webp);
+    return handle.generation ? handle : load_gltf_image(gltf, &plain);
 }
 
 static limn_wrap read_gltf_wrap(const Json *sampler, const char *key) {
@@ -94,35 +111,5 @@ limn_map lm_gltf_map(Gltf *gltf, const Json *owner, const char *key, limn_channe
                     .wrap_u = read_gltf_wrap(&sampler, "wrapS"),
                     .wrap_v = read_gltf_wrap(&sampler, "wrapT")};
     if (transform.value) read_gltf_uv_transform(&transform, map.transform);
-    return map;
-}
-
-static const char *decode_with_inverse_alpha(const void *bytes, size_t size,
-                                             const limn_image *image) {
-    limn_texture_desc original = {.encoded = bytes, .encoded_size = size};
-    bool has_alpha;
-    const char *fault = lm_describe_image(&original, &has_alpha);
-    if (fault || (fault = original.decode(bytes, size, image))) return fault;
-    uint8_t(*pixels)[4] = image->pixels;
-    for (size_t i = 0; i < (size_t)image->width * (size_t)image->height; i++)
-        pixels[i][3] = 255 - pixels[i][3];
-    return NULL;
-}
-
-limn_map lm_gltf_inverse_alpha_map(Gltf *gltf, const Json *owner, const char *key) {
-    limn_map map = lm_gltf_map(gltf, owner, key, LIMN_CHANNEL_ALPHA);
-    if (!map.texture.generation) return map;
-    Json info = lm_json_member(owner, key);
-    Json texture = lm_json_reference(&info, "index", &gltf->textures);
-    GltfImage *image =
-        &gltf->loaded_images[lm_json_reference(&texture, "source", &gltf->images).index];
-
-    limn_texture_desc desc;
-    if (image->texture.has_alpha && !image->inverse_alpha.generation &&
-        limn_get_texture(gltf->loader->scene, map.texture, &desc) == LIMN_OK) {
-        desc.decode = decode_with_inverse_alpha;
-        lm_load_texture(gltf->loader, &desc, &image->inverse_alpha);
-    }
-    map.texture = image->inverse_alpha;
     return map;
 }

@@ -15,9 +15,11 @@ typedef struct ImageReader {
     bool (*recognizes)(const uint8_t *bytes, size_t size);
     bool (*read_header)(const uint8_t *bytes, size_t size, ImageHeader *header);
     limn_decoder *decode;
+    const char *(*library_fault)(void); // for an optional library: null, or why it is missing
 } ImageReader;
 
-extern const ImageReader lm_png_reader, lm_jpeg_reader, lm_bmp_reader, lm_tga_reader;
+extern const ImageReader lm_png_reader, lm_jpeg_reader, lm_webp_reader, lm_tiff_reader,
+    lm_bmp_reader, lm_tga_reader;
 
 // Null if the bytes are in none of those formats.
 const ImageReader *lm_find_image_reader(const uint8_t *bytes, size_t size);
@@ -42,7 +44,8 @@ extern const LightReader lm_hdr_reader, lm_exr_reader;
 limn_result lm_check_exr_library(limn_context *context, const char *path);
 
 // Reads an image file of any format as packed RGBA32F. The caller frees the pixels with free.
-limn_result lm_read_light_image(limn_context *context, const char *path, limn_image *image);
+limn_result lm_read_light_image(limn_context *context, const char *path, const limn_load_desc *desc,
+                                limn_image *image);
 
 // ---- Writing -----------------------------------------------------------------------------------
 
@@ -50,7 +53,8 @@ limn_result lm_read_light_image(limn_context *context, const char *path, limn_im
 // caller closes `file` either way.
 typedef bool ImageEncoder(limn_context *context, const limn_image *image, FileData *file);
 
-ImageEncoder lm_encode_png, lm_encode_jpeg, lm_encode_ppm, lm_encode_pfm, lm_encode_exr;
+ImageEncoder lm_encode_png, lm_encode_jpeg, lm_encode_webp, lm_encode_ppm, lm_encode_pfm,
+    lm_encode_exr;
 
 // Copies a row of an 8-bit image as RGBA, or with 3 channels as RGB over a white background.
 void lm_pack_row(const limn_image *image, int y, int channels, uint8_t *packed);

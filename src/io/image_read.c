@@ -3,7 +3,12 @@
 
 const ImageReader *lm_find_image_reader(const uint8_t *bytes, size_t size) {
     // TGA has no signature, so it comes last.
-    const ImageReader *readers[] = {&lm_png_reader, &lm_jpeg_reader, &lm_bmp_reader, &lm_tga_reader,
+    const ImageReader *readers[] = {&lm_png_reader,
+                                    &lm_jpeg_reader,
+                                    &lm_webp_reader,
+                                    &lm_tiff_reader,
+                                    &lm_bmp_reader,
+                                    &lm_tga_reader,
                                     NULL};
     const ImageReader **reader = readers;
     while (*reader && !(*reader)->recognizes(bytes, size)) reader++;
@@ -23,11 +28,13 @@ const char *lm_image_header_fault(const ImageHeader *header, size_t size) {
 
 const char *lm_describe_image(limn_texture_desc *desc, bool *has_alpha) {
     const ImageReader *reader = lm_find_image_reader(desc->encoded, desc->encoded_size);
-    if (!reader) return "not a PNG, JPEG, TGA or BMP image";
+    if (!reader) return "not a PNG, JPEG, WebP, TIFF, TGA or BMP image";
+    const char *fault = reader->library_fault ? reader->library_fault() : NULL;
+    if (fault) return fault;
 
     ImageHeader header = {0};
     if (!reader->read_header(desc->encoded, desc->encoded_size, &header)) header.width = 0;
-    const char *fault = lm_image_header_fault(&header, desc->encoded_size);
+    fault = lm_image_header_fault(&header, desc->encoded_size);
     if (fault) return fault;
 
     desc->image = (limn_image){.width = (int)header.width, .height = (int)header.height};
@@ -51,17 +58,22 @@ static limn_result add_decoded_texture(limn_scene *scene, limn_texture_desc *des
 }
 
 limn_result limn_load_texture(limn_scene *scene, const char *path, limn_texture *texture) {
+    return limn_load_texture_with(scene, path, NULL, texture);
+}
+
+limn_result limn_load_texture_with(limn_scene *scene, const char *path, const limn_load_desc *desc,
+                                   limn_texture *texture) {
     if (!scene) return LIMN_ERROR_ARGUMENT;
     limn_context *context = limn_scene_context(scene);
     if (!path) return lm_fail(context, LIMN_ERROR_ARGUMENT, "loading a texture needs a path");
 
     FileData file;
-    LM_TRY(lm_read_file(context, path, &file));
-    limn_texture_desc desc = {.name = path, .encoded = file.bytes, .encoded_size = file.size};
+    LM_TRY(lm_read_described_file(context, path, desc, &file));
+    limn_texture_desc image = {.name = path, .encoded = file.bytes, .encoded_size = file.size};
     bool has_alpha;
-    const char *fault = lm_describe_image(&desc, &has_alpha);
+    const char *fault = lm_describe_image(&image, &has_alpha);
     limn_result result = fault ? lm_fail(context, LIMN_ERROR_FORMAT, "%s: %s", path, fault)
-                               : add_decoded_texture(scene, &desc, texture);
+                               : add_decoded_texture(scene, &image, texture);
     lm_close_file(context, &file);
     return result;
 }

@@ -10,6 +10,7 @@ typedef struct ImageWriter {
 static const ImageWriter image_writers[] = {
     {{"png", LIMN_FORMAT_RGBA8, .has_alpha = true}, NULL, lm_encode_png},
     {{"jpg", LIMN_FORMAT_RGBA8, .has_alpha = false}, "jpeg", lm_encode_jpeg},
+    {{"webp", LIMN_FORMAT_RGBA8, .has_alpha = true}, NULL, lm_encode_webp},
     {{"ppm", LIMN_FORMAT_RGBA8, .has_alpha = false}, NULL, lm_encode_ppm},
     {{"pfm", LIMN_FORMAT_RGBA32F, .holds_depth = true}, NULL, lm_encode_pfm},
     {{"exr", LIMN_FORMAT_RGBA32F, .has_alpha = true, .holds_depth = true}, NULL, lm_encode_exr},
@@ -63,6 +64,8 @@ static const char *image_writing_fault(const limn_image *image, const limn_file_
     if (LM_MIN(image->width, image->height) < 1 ||
         LM_MAX(image->width, image->height) > LIMN_MAX_IMAGE_SIZE)
         return "the image's size is out of range";
+    if (strcmp(format->name, "webp") == 0 && LM_MAX(image->width, image->height) > 16383)
+        return "WebP holds at most 16383 pixels a side";
     if (!file_format_takes(format, image->format))
         return format->pixels == LIMN_FORMAT_RGBA8 ? "this format takes 8-bit colour pixels"
                                                    : "this format takes floating-point pixels";
@@ -76,9 +79,10 @@ limn_result limn_save_image(limn_context *context, const char *path, const limn_
     if (!path) return lm_fail(context, LIMN_ERROR_ARGUMENT, "saving an image needs a path");
     const ImageWriter *writer = find_image_writer(format ? format : path);
     if (!writer)
-        return lm_fail(context, LIMN_ERROR_UNSUPPORTED,
-                       "%s: unknown image format '%s'; limn writes png, jpg, ppm, pfm and exr",
-                       path, format ? format : lm_file_extension(path).at);
+        return lm_fail(
+            context, LIMN_ERROR_UNSUPPORTED,
+            "%s: unknown image format '%s'; limn writes png, jpg, webp, ppm, pfm and exr", path,
+            format ? format : lm_file_extension(path).at);
     const char *fault = image_writing_fault(image, &writer->format);
     if (fault) return lm_fail(context, LIMN_ERROR_ARGUMENT, "%s: %s", path, fault);
     if (writer->encode == lm_encode_exr) LM_TRY(lm_check_exr_library(context, path));

@@ -101,7 +101,7 @@ static const char *decode_jpeg(const void *bytes, size_t size, const limn_image 
     return decoded ? NULL : "the JPEG data is damaged or cut short";
 }
 
-const ImageReader lm_jpeg_reader = {is_jpeg, read_jpeg_header, decode_jpeg};
+const ImageReader lm_jpeg_reader = {is_jpeg, read_jpeg_header, decode_jpeg, NULL};
 
 // ---- Writing -----------------------------------------------------------------------------------
 

@@ -37,17 +37,18 @@ static const char *decode_light_image(const FileData *file, limn_image *image) {
         return decode_linear_image(&lm_exr_reader, file, image);
 
     if (!lm_find_image_reader(file->bytes, file->size))
-        return "not an HDR, EXR, PNG, JPEG, TGA or BMP image";
+        return "not an HDR, EXR, PNG, JPEG, WebP, TIFF, TGA or BMP image";
     limn_texture_desc desc = {.encoded = file->bytes, .encoded_size = file->size};
     bool has_alpha;
     const char *fault = lm_describe_image(&desc, &has_alpha);
     return fault ? fault : decode_srgb_image(&desc, image);
 }
 
-limn_result lm_read_light_image(limn_context *context, const char *path, limn_image *image) {
+limn_result lm_read_light_image(limn_context *context, const char *path, const limn_load_desc *desc,
+                                limn_image *image) {
     *image = (limn_image){.format = LIMN_FORMAT_RGBA32F};
     FileData file;
-    LM_TRY(lm_read_file(context, path, &file));
+    LM_TRY(lm_read_described_file(context, path, desc, &file));
     bool is_exr = lm_exr_reader.recognizes(file.bytes, file.size);
     limn_result result = is_exr ? lm_check_exr_library(context, path) : LIMN_OK;
     const char *fault = result == LIMN_OK ? decode_light_image(&file, image) : NULL;

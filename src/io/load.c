@@ -40,15 +40,23 @@ static limn_transform turn_to_scene_axes(const limn_scene *scene, bool is_z_up) 
     return (limn_transform){{x.x, x.y, x.z, 0, y.x, y.y, y.z, 0, z.x, z.y, z.z, 0, 0, 0, 0, 1}};
 }
 
-// The first model keeps its coordinates and gives the scene its axis, unless one has been chosen.
+// The first model keeps its coordinates.
+void lm_stand_upright(Loader *loader, bool is_z_up) {
+    loader->is_z_up = is_z_up;
+    loader->transform = loader->desc.transform;
+    if (!loader->is_first)
+        loader->transform =
+            limn_compose(loader->transform, turn_to_scene_axes(loader->scene, is_z_up));
+}
+
+// The first model gives the scene its axis, unless one has been chosen.
 static limn_result read_model_upright(Loader *loader, const ModelFormat *format) {
     limn_scene *scene = loader->scene;
-    bool is_first = !limn_next_instance(scene, (limn_instance){0}).generation;
-    if (!is_first)
-        loader->desc.transform =
-            limn_compose(loader->desc.transform, turn_to_scene_axes(scene, format->is_z_up));
+    loader->is_first = !limn_next_instance(scene, (limn_instance){0}).generation;
+    lm_stand_upright(loader, format->is_z_up);
     LM_TRY(format->read(loader));
-    if (loader->status == LIMN_OK && is_first && loader->has_instances && format->is_z_up &&
+    if (loader->offers.out_of_memory) return load_out_of_memory(loader);
+    if (loader->status == LIMN_OK && loader->is_first && loader->has_instances && loader->is_z_up &&
         limn_get_up_axis(scene) == LIMN_AXIS_POSITIVE_Y)
         return limn_set_up_axis(scene, LIMN_AXIS_POSITIVE_Z);
     return loader->status;
@@ -63,16 +71,14 @@ static limn_result read_model(Loader *loader) {
     if (!lm_is_affine(&desc->transform))
         return lm_load_fail(loader, LIMN_ERROR_ARGUMENT, "the transform is not finite and affine");
 
-    lm_announce_file(loader, loader->path);
-    LM_TRY(lm_read_file(loader->context, loader->path, &loader->file));
-    LM_TRY(
-        lm_find_asset_folders(loader->context, loader->path, desc->asset_root, &loader->folders));
+    LM_TRY(lm_read_described_file(loader->context, loader->path, desc, &loader->file));
+    LM_TRY(lm_find_asset_folders(loader->path, &loader->offers, &loader->folders));
     if (!format && !(format = detect_model_format(loader)))
         return lm_load_fail(loader, LIMN_ERROR_UNSUPPORTED, "unknown model format; limn reads %s",
                             model_format_names);
     if (desc->format_found) *desc->format_found = format->name;
     LM_TRY(read_model_upright(loader, format));
-    if (!loader->has_instances) lm_load_warn(loader, "the model has no triangles");
+    if (!loader->has_instances) lm_load_warn(loader, "the model has no triangles, lines or points");
     return loader->status;
 }
 
@@ -90,6 +96,7 @@ limn_result limn_load(limn_scene *scene, const char *path, const limn_load_desc 
     if (desc) loader.desc = *desc;
     loader.desc.transform = lm_explicit_transform(loader.desc.transform);
     loader.scale = mean_scale(&loader.desc.transform);
+    loader.offers = (FileOffers){.context = context, .desc = &loader.desc};
     loader.status = read_model(&loader);
     lm_finish_load(&loader);
     return loader.status;

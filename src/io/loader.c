@@ -1,5 +1,6 @@
 #include "io/loader.h"
 
+#include "base/vector.h"
 #include "io/image.h"
 
 #include <errno.h>
@@ -68,13 +69,14 @@ void lm_load_release(Loader *loader, size_t block_count) {
 
 // ---- Files -------------------------------------------------------------------------------------
 
-void lm_announce_file(const Loader *loader, const char *path) {
-    if (loader->desc.reading) loader->desc.reading(loader->desc.user, path);
-}
-
 int lm_read_asset(const Loader *loader, const char *path, FileData *file) {
-    lm_announce_file(loader, path);
-    return lm_read_regular_file(loader->context, path, file);
+    if (loader->desc.reading) loader->desc.reading(loader->desc.user, path);
+    if (!loader->folders.offers) return lm_read_regular_file(loader->context, path, file);
+    *file = (FileData){0};
+    const FileData *offer = lm_offered_file(loader->folders.offers, path);
+    if (!offer) return ENOMEM; // since it has been found before
+    *file = (FileData){.bytes = offer->bytes, .size = offer->size, .borrowed = true};
+    return 0;
 }
 
 // ---- Objects -----------------------------------------------------------------------------------
@@ -158,7 +160,7 @@ limn_result lm_load_mesh(Loader *loader, const limn_mesh_desc *desc, limn_mesh *
 limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh,
                              limn_transform transform) {
     limn_instance_desc desc = {
-        .name = name, .mesh = mesh, .transform = limn_compose(loader->desc.transform, transform)};
+        .name = name, .mesh = mesh, .transform = limn_compose(loader->transform, transform)};
     load_object(loader, LOADED_INSTANCE, &desc);
     loader->has_instances = true;
     return loader->status;
@@ -169,9 +171,28 @@ limn_result lm_load_light(Loader *loader, const limn_light_desc *desc) {
     return loader->status;
 }
 
-limn_result lm_load_camera(Loader *loader, const limn_camera_desc *desc) {
-    load_object(loader, LOADED_CAMERA, desc);
-    return loader->status;
+static bool is_usable_camera(const limn_camera_desc *desc) {
+    double distance = vec3_length(vec3_sub(desc->target, desc->eye));
+    bool has_lens = desc->fov >= 0 && desc->fov < 180 && desc->fov + desc->ortho_height > 0;
+    bool has_depth =
+        desc->near_plane >= 0 && (desc->far_plane == 0 || desc->far_plane > desc->near_plane);
+    return distance > 0 && isfinite(distance) && has_lens && has_depth;
+}
+
+bool lm_load_camera(Loader *loader, limn_camera_desc desc, limn_transform world) {
+    Vec3 forward = vec3_normalize(transform_direction(&world, vec3_sub(desc.target, desc.eye)));
+    forward = transform_direction(&loader->transform, forward);
+    world = limn_compose(loader->transform, world);
+    double scale = vec3_length(forward);
+    desc.eye = transform_point(&world, desc.eye);
+    desc.target = vec3_add(desc.eye, forward);
+    desc.up = vec3_normalize(transform_direction(&world, desc.up));
+    desc.ortho_height *= scale;
+    desc.near_plane *= scale;
+    desc.far_plane *= scale;
+    if (!is_usable_camera(&desc)) return false;
+    load_object(loader, LOADED_CAMERA, &desc);
+    return true;
 }
 
 limn_result lm_load_sole_mesh(Loader *loader, limn_mesh_desc desc, limn_vec3 origin) {
@@ -197,6 +218,7 @@ void lm_finish_load(Loader *loader) {
     lm_free(loader->context, loader->objects);
     lm_free(loader->context, loader->textures);
     lm_free_names(loader->context, &loader->texture_paths);
+    lm_close_offers(&loader->offers);
     lm_close_file(loader->context, &loader->file);
 }
 

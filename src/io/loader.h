@@ -13,9 +13,12 @@ typedef struct Loader {
     limn_scene *scene;
     limn_context *context;
     const char *path;
-    limn_load_desc desc; // with an explicit transform
-    double scale;        // of lengths, by that transform
+    limn_load_desc desc;
+    limn_transform transform; // from the file's space to the scene's
+    double scale;             // of lengths, by that transform
+    bool is_first, is_z_up;   // the scene had no instances; the file's up axis is Z and not Y
     FileData file;
+    FileOffers offers;
     AssetFolders folders;
     // The first failure. Later ones keep its message, so a reader may check after several steps.
     limn_result status;
@@ -27,7 +30,7 @@ typedef struct Loader {
     NameTable texture_paths; // indices into `textures`
     LoadedTexture *textures;
     size_t texture_count, texture_capacity;
-    bool has_instances;
+    bool has_instances, warned_of_joints;
 } Loader;
 
 // The readers.
@@ -40,6 +43,9 @@ bool lm_looks_like_ply(const FileData *file);
 bool lm_looks_like_obj(const FileData *file);
 bool lm_looks_like_glb(const FileData *file);
 bool lm_looks_like_gltf(const FileData *file);
+
+// Sets `transform`, for a reader to call again once it knows the file's up axis.
+void lm_stand_upright(Loader *loader, bool is_z_up);
 
 // Frees what the loader holds and, after a failure, takes its objects out of the scene again.
 void lm_finish_load(Loader *loader);
@@ -65,8 +71,6 @@ void lm_load_release(Loader *loader, size_t block_count);
 
 // ---- Files -------------------------------------------------------------------------------------
 
-// Tells the caller that a file is about to be read.
-void lm_announce_file(const Loader *loader, const char *path);
 // Reads a file that lm_find_asset found. Returns 0 or an errno value.
 int lm_read_asset(const Loader *loader, const char *path, FileData *file);
 
@@ -79,7 +83,15 @@ limn_result lm_load_mesh(Loader *loader, const limn_mesh_desc *desc, limn_mesh *
 limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh,
                              limn_transform transform);
 limn_result lm_load_light(Loader *loader, const limn_light_desc *desc);
-limn_result lm_load_camera(Loader *loader, const limn_camera_desc *desc);
+// The camera is given in the space of a node, whose transform is `world`. It ignores the scale of
+// that, but follows the load's. False if it can see nothing, and is left out.
+bool lm_load_camera(Loader *loader, limn_camera_desc desc, limn_transform world);
+
+// Sets the count of triangles, lines or points, whichever have so many corners.
+static inline void count_primitives(limn_mesh_desc *desc, size_t corners, size_t count) {
+    size_t *counts[] = {&desc->point_count, &desc->line_count, &desc->triangle_count};
+    *counts[corners - 1] = count;
+}
 
 // Adds the mesh of a file that holds just one, and its instance, both named after the file.
 limn_result lm_load_sole_mesh(Loader *loader, limn_mesh_desc desc, limn_vec3 origin);

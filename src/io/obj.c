@@ -40,13 +40,6 @@ typedef struct ObjReader {
     Renumbering vertices, materials;
 } ObjReader;
 
-// What the statements so far say about the next face.
-typedef struct ObjState {
-    size_t object;
-    Text object_name, group_name, material_name;
-    uint32_t smoothing;
-} ObjState;
-
 // ---- Following the statements ------------------------------------------------------------------
 
 static uint32_t obj_smoothing_group(Text argument) {
@@ -57,7 +50,7 @@ static uint32_t obj_smoothing_group(Text argument) {
     return LM_MIN((uint32_t)group, LM_SMOOTH_BY_ANGLE - 1);
 }
 
-static void apply_obj_statement(ObjState *state, const ObjStatement *statement) {
+void lm_apply_obj_statement(ObjState *state, const ObjStatement *statement) {
     switch (statement->keyword) {
     case OBJ_OBJECT:
         state->object++;
@@ -122,13 +115,12 @@ static limn_result follow_obj_statements(ObjReader *reader) {
     reader->parts = lm_load_allocate(loader, content->statement_count + 1, sizeof(ObjPart));
     LM_TRY(loader->status);
 
-    Text nameless = text_from_string("");
-    ObjState state = {0, nameless, nameless, nameless, LM_SMOOTH_BY_ANGLE};
+    ObjState state = obj_first_state();
     size_t done = 0;
     for (size_t i = 0; i < content->statement_count; i++) {
         LM_TRY(add_obj_run(reader, &state, done, statements[i].triangle));
         done = statements[i].triangle;
-        apply_obj_statement(&state, &statements[i]);
+        lm_apply_obj_statement(&state, &statements[i]);
     }
     return add_obj_run(reader, &state, done, content->mesh.triangle_count);
 }
@@ -241,7 +233,7 @@ static limn_result add_obj_parts(ObjReader *reader) {
     reader->materials = start_renumbering(loader, reader->catalog.entry_count);
     LM_TRY(loader->status);
     for (uint32_t i = 0; i < reader->part_count; i++) LM_TRY(add_obj_part(reader, i));
-    return LIMN_OK;
+    return lm_load_obj_marks(loader, &reader->content, &reader->catalog);
 }
 
 limn_result lm_read_obj(Loader *loader) {

@@ -1,5 +1,6 @@
 // Wavefront OBJ, in three steps: obj_scan.c reads the text into lists and triangles, weld.c makes
 // vertices of them, and obj.c divides those into objects, with materials from mtl.c.
+// obj_marks.c then adds the lines and points.
 #pragma once
 
 #include "io/weld.h"
@@ -9,6 +10,8 @@ typedef enum ObjKeyword {
     OBJ_UV = CORNER_UV,
     OBJ_NORMAL = CORNER_NORMAL,
     OBJ_FACE,
+    OBJ_LINE,
+    OBJ_POINT,
     OBJ_OBJECT,
     OBJ_GROUP,
     OBJ_SMOOTHING,
@@ -24,7 +27,7 @@ typedef enum ObjKeyword {
 typedef struct ObjStatement {
     ObjKeyword keyword;
     Text argument;
-    size_t triangle; // how many came before it
+    size_t triangle, position; // how many came before it
 } ObjStatement;
 
 typedef struct ObjContent {
@@ -33,10 +36,25 @@ typedef struct ObjContent {
     uint32_t *source_faces; // for each triangle
     ObjStatement *statements;
     size_t statement_count;
+    bool has_elements; // any face, line, point or curve, even one that is skipped
 } ObjContent;
 
 // The content is in the loader's memory, and points into its file.
 limn_result lm_scan_obj(Loader *loader, ObjContent *content);
+
+// What the statements so far say about the next element.
+typedef struct ObjState {
+    size_t object;
+    Text object_name, group_name, material_name;
+    uint32_t smoothing;
+} ObjState;
+
+static inline ObjState obj_first_state(void) {
+    Text nameless = text_from_string("");
+    return (ObjState){0, nameless, nameless, nameless, LM_SMOOTH_BY_ANGLE};
+}
+
+void lm_apply_obj_statement(ObjState *state, const ObjStatement *statement);
 
 // ---- Materials ---------------------------------------------------------------------------------
 
@@ -61,3 +79,8 @@ limn_result lm_use_mtl_material(MtlCatalog *catalog, Text name, limn_material *m
                                 uint32_t *index);
 
 void lm_close_mtl_catalog(MtlCatalog *catalog);
+
+// ---- Lines and points --------------------------------------------------------------------------
+
+// A file of vertices alone is a point cloud.
+limn_result lm_load_obj_marks(Loader *loader, const ObjContent *content, MtlCatalog *catalog);

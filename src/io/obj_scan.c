@@ -26,7 +26,7 @@ typedef struct ObjChunk {
     size_t triangle_count, first_triangle;
     ObjStatement *statements;
     size_t statement_count, statement_capacity;
-    bool has_colors, has_byte_colors;
+    bool has_colors, has_byte_colors, has_elements;
 
     Text notes[NOTE_COUNT];
     const char *fault; // why reading stopped
@@ -51,15 +51,33 @@ static ObjKeyword rare_obj_keyword(Text word) {
         const char *word;
         ObjKeyword keyword;
     } keywords[] = {
-        {"s", OBJ_SMOOTHING},      {"usemtl", OBJ_MATERIAL},    {"g", OBJ_GROUP},
-        {"o", OBJ_OBJECT},         {"mtllib", OBJ_LIBRARY},     {"fo", OBJ_FACE},
-        {"l", OBJ_NOT_DRAWN},      {"p", OBJ_NOT_DRAWN},        {"curv", OBJ_NOT_DRAWN},
-        {"curv2", OBJ_NOT_DRAWN},  {"surf", OBJ_NOT_DRAWN},     {"vp", OBJ_IGNORED},
-        {"cstype", OBJ_IGNORED},   {"deg", OBJ_IGNORED},        {"parm", OBJ_IGNORED},
-        {"trim", OBJ_IGNORED},     {"hole", OBJ_IGNORED},       {"end", OBJ_IGNORED},
-        {"mg", OBJ_IGNORED},       {"lod", OBJ_IGNORED},        {"bevel", OBJ_IGNORED},
-        {"c_interp", OBJ_IGNORED}, {"d_interp", OBJ_IGNORED},   {"usemap", OBJ_IGNORED},
-        {"maplib", OBJ_IGNORED},   {"shadow_obj", OBJ_IGNORED}, {"trace_obj", OBJ_IGNORED},
+        {"s", OBJ_SMOOTHING},
+        {"usemtl", OBJ_MATERIAL},
+        {"g", OBJ_GROUP},
+        {"o", OBJ_OBJECT},
+        {"mtllib", OBJ_LIBRARY},
+        {"fo", OBJ_FACE},
+        {"l", OBJ_LINE},
+        {"p", OBJ_POINT},
+        {"curv", OBJ_NOT_DRAWN},
+        {"curv2", OBJ_NOT_DRAWN},
+        {"surf", OBJ_NOT_DRAWN},
+        {"vp", OBJ_IGNORED},
+        {"cstype", OBJ_IGNORED},
+        {"deg", OBJ_IGNORED},
+        {"parm", OBJ_IGNORED},
+        {"trim", OBJ_IGNORED},
+        {"hole", OBJ_IGNORED},
+        {"end", OBJ_IGNORED},
+        {"mg", OBJ_IGNORED},
+        {"lod", OBJ_IGNORED},
+        {"bevel", OBJ_IGNORED},
+        {"c_interp", OBJ_IGNORED},
+        {"d_interp", OBJ_IGNORED},
+        {"usemap", OBJ_IGNORED},
+        {"maplib", OBJ_IGNORED},
+        {"shadow_obj", OBJ_IGNORED},
+        {"trace_obj", OBJ_IGNORED},
     };
     for (size_t i = 0; i < LM_COUNT(keywords); i++)
         if (lm_text_is(word, keywords[i].word)) return keywords[i].keyword;
@@ -239,14 +257,16 @@ static bool keep_obj_statement(ObjParser *parser, ObjKeyword keyword, Text line)
     if (!reserve_in_chunk(parser, &chunk->statements, &chunk->statement_capacity,
                           chunk->statement_count + 1, sizeof(ObjStatement)))
         return false;
-    chunk->statements[chunk->statement_count++] =
-        (ObjStatement){keyword, lm_take_name(&line), chunk->triangle_count};
+    chunk->statements[chunk->statement_count++] = (ObjStatement){
+        keyword, lm_take_name(&line), chunk->triangle_count, parser->next[OBJ_POSITION]};
     return true;
 }
 
 static bool parse_obj_statement(ObjParser *parser, Text statement) {
     Text line = statement;
     ObjKeyword keyword = take_obj_keyword(&line);
+    parser->chunk.has_elements |= keyword == OBJ_FACE || keyword == OBJ_LINE ||
+                                  keyword == OBJ_POINT || keyword == OBJ_NOT_DRAWN;
     switch (keyword) {
     case OBJ_POSITION: return parse_obj_position(parser, line);
     case OBJ_UV: return parse_obj_uv(parser, line);
@@ -397,7 +417,7 @@ static limn_result report_obj_fault(const ObjScanner *scanner) {
 static limn_result report_obj_notes(const ObjScanner *scanner) {
     static const char *const messages[NOTE_COUNT] = {
         [NOTE_UNKNOWN] = "unknown statements are skipped",
-        [NOTE_NOT_DRAWN] = "lines, points and free-form geometry are skipped",
+        [NOTE_NOT_DRAWN] = "free-form curves and surfaces are skipped",
         [NOTE_SHORT_FACE] = "faces with fewer than three corners are skipped",
         [NOTE_ABSENT_LIST] = "faces refer to texture coordinates or normals, but the file has none",
     };
@@ -407,7 +427,7 @@ static limn_result report_obj_notes(const ObjScanner *scanner) {
             place = scanner->chunks[i].notes[note];
         if (!place.at) continue;
         size_t line = lm_line_number(&scanner->file, place.at);
-        if (note == NOTE_UNKNOWN && scanner->content->mesh.triangle_count == 0)
+        if (note == NOTE_UNKNOWN && scanner->content->mesh.counts[CORNER_POSITION] == 0)
             return lm_load_fail(scanner->loader, LIMN_ERROR_FORMAT,
                                 "line %zu: not an OBJ statement: '%.*s'", line, LM_QUOTE(place));
         lm_load_warn(scanner->loader, "line %zu: %s", line, messages[note]);
@@ -423,6 +443,7 @@ static limn_result join_obj_chunks(ObjScanner *scanner) {
         scanner->chunks[i].first_triangle = mesh->triangle_count;
         mesh->triangle_count += scanner->chunks[i].triangle_count;
         content->statement_count += scanner->chunks[i].statement_count;
+        content->has_elements |= scanner->chunks[i].has_elements;
     }
     if (mesh->triangle_count >= UINT32_MAX / 3)
         return lm_load_fail(loader, LIMN_ERROR_LIMIT, "too many triangles");

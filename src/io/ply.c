@@ -1,19 +1,24 @@
-// Turns a PLY file's vertices and its faces or strips into one mesh.
+// Turns a PLY file's vertices and its faces or strips into one mesh, and its edges into another.
+// Vertices alone are a point cloud.
 #include "io/ply.h"
 
+#include "io/marks.h"
 #include "io/recentre.h"
 #include "io/triangulate.h"
 #include "io/weld.h"
 
 typedef struct PlyReader {
     PlyFile ply;
-    const PlyElement *vertices, *faces;
+    const PlyElement *vertices, *faces, *edges;
+    const PlyElement *next; // the one whose rows have been reached
+    Text data;
     CornerMesh mesh;
     uint32_t *source_faces;
     size_t corner_capacity, source_capacity, uv_capacity;
     bool has_vertex_uvs;
     float *vertex_colors, *face_colors; // three numbers each
     uint32_t *face_textures;
+    Marks lines;
     Triangulator triangulator;
 } PlyReader;
 
@@ -31,6 +36,9 @@ static void keep_ply_triple(const PlyFile *ply, PlyRole first, float *triples) {
 
 static void decode_ply_colors(const PlyElement *element, float *colors) {
     if (!colors) return;
+    const float constant_harmonic = 0.28209479f;
+    for (size_t i = 0; element->has_harmonics && i < 3 * element->count; i++)
+        colors[i] = fminf(0.5f + constant_harmonic * colors[i], 1);
     float white = element->color_type >= PLY_FLOAT ? 1 : 255;
     // Writers put 8-bit values into wider types too.
     for (size_t i = 0; i < 3 * element->count; i++) {
@@ -77,6 +85,34 @@ static limn_result read_ply_vertices(PlyReader *reader) {
         if (reader->has_vertex_uvs) LM_TRY(add_ply_uv(reader, &ply->values[PLY_U]));
     }
     decode_ply_colors(element, reader->vertex_colors);
+    return LIMN_OK;
+}
+
+static limn_result check_ply_index(const PlyReader *reader, double index) {
+    if (index >= 0 && index < (double)reader->vertices->count) return LIMN_OK;
+    return lm_fail_in_ply_row(&reader->ply, "vertex %.0f is out of range, since there are %zu",
+                              index, reader->vertices->count);
+}
+
+// ---- Edges -------------------------------------------------------------------------------------
+
+static limn_result read_ply_edges(PlyReader *reader) {
+    PlyFile *ply = &reader->ply;
+    const PlyElement *element = reader->edges;
+    uint32_t *indices = lm_load_allocate(ply->loader, element->count, 2 * sizeof *indices);
+    float *colors = allocate_ply_colors(ply->loader, element);
+    LM_TRY(ply->loader->status);
+    for (size_t i = 0; i < element->count; i++) {
+        LM_TRY(lm_read_ply_row(ply, element, i));
+        for (size_t end = 0; end < 2; end++) {
+            LM_TRY(check_ply_index(reader, ply->values[PLY_EDGE_START + end]));
+            indices[2 * i + end] = (uint32_t)ply->values[PLY_EDGE_START + end];
+        }
+        keep_ply_triple(ply, PLY_RED, colors);
+    }
+    decode_ply_colors(element, colors);
+    reader->lines =
+        (Marks){.corners = 2, .count = element->count, .indices = indices, .mark_colors = colors};
     return LIMN_OK;
 }
 
@@ -144,12 +180,9 @@ static limn_result add_ply_face(PlyReader *reader, bool is_strip) {
     size_t count = ply->indices.count, uv_count = reader->mesh.counts[CORNER_UV];
     if (count + uv_count >= INT32_MAX)
         return lm_load_fail(ply->loader, LIMN_ERROR_LIMIT, "there are too many corners");
-    for (size_t i = 0; i < count; i++) {
-        double index = ply->indices.values[i];
-        if (!(index >= 0 && index < (double)reader->vertices->count) && !(is_strip && index == -1))
-            return lm_fail_in_ply_row(ply, "vertex %.0f is out of range, since there are %zu",
-                                      index, reader->vertices->count);
-    }
+    for (size_t i = 0; i < count; i++)
+        if (!is_strip || ply->indices.values[i] != -1)
+            LM_TRY(check_ply_index(reader, ply->indices.values[i]));
     uint32_t first_uv = ply->corner_uvs.count == 2 * count ? (uint32_t)uv_count : LM_NO_INDEX;
     for (size_t i = 0; first_uv != LM_NO_INDEX && i < count; i++)
         LM_TRY(add_ply_uv(reader, &ply->corner_uvs.values[2 * i]));
@@ -191,9 +224,16 @@ static const PlyElement *find_ply_element(const PlyFile *ply, const char *name) 
     return NULL;
 }
 
-static limn_result skip_ply_elements(PlyFile *ply, const PlyElement *first, const PlyElement *end) {
-    for (const PlyElement *element = first; element < end; element++)
+// Skips to an element, which the caller then reads whole.
+static limn_result seek_ply_element(PlyReader *reader, const PlyElement *wanted) {
+    PlyFile *ply = &reader->ply;
+    if (wanted < reader->next) {
+        reader->next = ply->elements;
+        ply->rest = reader->data;
+    }
+    for (const PlyElement *element = reader->next; element < wanted; element++)
         for (size_t i = 0; i < element->count; i++) LM_TRY(lm_read_ply_row(ply, element, i));
+    reader->next = wanted + 1;
     return LIMN_OK;
 }
 
@@ -205,10 +245,7 @@ static limn_result read_ply_elements(PlyReader *reader) {
     if (!vertices || !ply_element_has(vertices, PLY_X, PLY_Z))
         return lm_load_fail(ply->loader, LIMN_ERROR_FORMAT,
                             "the header has no vertices with x, y and z");
-    if (!faces)
-        return lm_load_fail(ply->loader, LIMN_ERROR_UNSUPPORTED,
-                            "the header has no faces, and limn does not draw point clouds");
-    if (!ply_element_has(faces, PLY_INDICES, PLY_INDICES))
+    if (faces && !ply_element_has(faces, PLY_INDICES, PLY_INDICES))
         return lm_load_fail(ply->loader, LIMN_ERROR_FORMAT,
                             "line %zu: the faces have no list named vertex_indices",
                             lm_line_number(&ply->file, faces->name.at));
@@ -216,14 +253,21 @@ static limn_result read_ply_elements(PlyReader *reader) {
         return lm_load_fail(ply->loader, LIMN_ERROR_LIMIT, "there are too many vertices");
     reader->vertices = vertices;
     reader->faces = faces;
+    const PlyElement *edges = find_ply_element(ply, "edge");
+    if (edges && ply_element_has(edges, PLY_EDGE_START, PLY_EDGE_END)) reader->edges = edges;
 
     // Polygons are cut by their positions, so the vertices are read first wherever they stand.
-    Text data = ply->rest;
-    LM_TRY(skip_ply_elements(ply, ply->elements, vertices));
+    reader->data = ply->rest;
+    reader->next = ply->elements;
+    LM_TRY(seek_ply_element(reader, vertices));
     LM_TRY(read_ply_vertices(reader));
-    if (faces < vertices) ply->rest = data;
-    LM_TRY(skip_ply_elements(ply, faces < vertices ? ply->elements : vertices + 1, faces));
-    return read_ply_faces(reader);
+    if (faces) {
+        LM_TRY(seek_ply_element(reader, faces));
+        LM_TRY(read_ply_faces(reader));
+    }
+    if (!reader->edges) return LIMN_OK;
+    LM_TRY(seek_ply_element(reader, edges));
+    return read_ply_edges(reader);
 }
 
 // ---- The mesh ----------------------------------------------------------------------------------
@@ -275,8 +319,6 @@ static limn_result paint_ply_faces(PlyReader *reader, WeldedMesh *welded, limn_m
 
 static limn_result add_ply_mesh(PlyReader *reader) {
     Loader *loader = reader->ply.loader;
-    LM_TRY(lm_read_ply_header(&reader->ply));
-    LM_TRY(read_ply_elements(reader));
     if (reader->mesh.triangle_count == 0) return LIMN_OK;
 
     limn_mesh_desc desc = {.triangle_count = reader->mesh.triangle_count,
@@ -293,9 +335,24 @@ static limn_result add_ply_mesh(PlyReader *reader) {
     return lm_load_sole_mesh(loader, desc, origin);
 }
 
+static limn_result add_ply_content(PlyReader *reader) {
+    Loader *loader = reader->ply.loader;
+    LM_TRY(lm_read_ply_header(&reader->ply));
+    LM_TRY(read_ply_elements(reader));
+    LM_TRY(add_ply_mesh(reader));
+
+    Marks marks = reader->lines;
+    if (!reader->faces && !reader->edges)
+        marks = (Marks){
+            .corners = 1, .count = reader->vertices->count, .normals = reader->mesh.normals};
+    marks.positions = reader->mesh.positions;
+    marks.colors = reader->vertex_colors;
+    return lm_load_marks(loader, lm_file_stem(loader->path), &marks);
+}
+
 limn_result lm_read_ply(Loader *loader) {
     PlyReader reader = {.ply.loader = loader};
-    limn_result result = add_ply_mesh(&reader);
+    limn_result result = add_ply_content(&reader);
     void *arrays[] = {reader.mesh.corners, reader.mesh.uvs, reader.source_faces,
                       reader.ply.indices.values, reader.ply.corner_uvs.values};
     for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(loader->context, arrays[i]);

@@ -34,6 +34,8 @@ typedef enum PlyRole {
     PLY_GREEN,
     PLY_BLUE,
     PLY_TEXTURE_NUMBER,
+    PLY_EDGE_START,
+    PLY_EDGE_END,
     PLY_UNKNOWN,
     PLY_INDICES,
     PLY_CORNER_UVS,
@@ -52,6 +54,7 @@ typedef struct PlyElement {
     size_t property_count;
     uint32_t roles; // a bit for each that it has
     PlyType color_type;
+    bool has_harmonics; // its colours are those of Gaussian splats
 } PlyElement;
 
 // Whether it has all the roles from `first` to `last`.

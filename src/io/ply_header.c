@@ -27,10 +27,12 @@ static PlyRole find_ply_role(Text name, bool is_list) {
         [PLY_NORMAL_Z] = {"nz", "normal_z"},
         [PLY_U] = {"s", "u", "texture_u", "texture_s"},
         [PLY_V] = {"t", "v", "texture_v", "texture_t"},
-        [PLY_RED] = {"red", "r", "diffuse_red"},
-        [PLY_GREEN] = {"green", "g", "diffuse_green"},
-        [PLY_BLUE] = {"blue", "b", "diffuse_blue"},
+        [PLY_RED] = {"red", "r", "diffuse_red", "f_dc_0"},
+        [PLY_GREEN] = {"green", "g", "diffuse_green", "f_dc_1"},
+        [PLY_BLUE] = {"blue", "b", "diffuse_blue", "f_dc_2"},
         [PLY_TEXTURE_NUMBER] = {"texnumber"},
+        [PLY_EDGE_START] = {"vertex1"},
+        [PLY_EDGE_END] = {"vertex2"},
         [PLY_INDICES] = {"vertex_indices", "vertex_index"},
         [PLY_CORNER_UVS] = {"texcoord"},
     };
@@ -73,12 +75,15 @@ static const char *read_ply_property(PlyFile *ply, Text line, PlyProperty *prope
         word = text_take_word(&line);
     }
     if (!find_ply_type(word, &property->type)) return "the property has an unknown type";
-    property->role = find_ply_role(text_take_word(&line), property->is_list);
+    Text name = text_take_word(&line);
+    property->role = find_ply_role(name, property->is_list);
 
     PlyElement *element = &ply->elements[ply->element_count - 1];
     element->property_count++;
     element->roles |= 1u << property->role;
-    if (property->role == PLY_RED) element->color_type = property->type;
+    if (property->role != PLY_RED) return NULL;
+    element->color_type = property->type;
+    element->has_harmonics = lm_text_is(name, "f_dc_0");
     return NULL;
 }
 

@@ -44,4 +44,4 @@ static const char *decode_png(const void *bytes, size_t size, const limn_image *
     return error ? spng_strerror(error) : NULL;
 }
 
-const ImageReader lm_png_reader = {is_png, read_png_header, decode_png};
+const ImageReader lm_png_reader = {is_png, read_png_header, decode_png, NULL};

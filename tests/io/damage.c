@@ -1,10 +1,10 @@
 // Whatever goes wrong, a load works or leaves the scene as it was, and the fixture finds no leak.
 #include "fixture.h"
 
-static const char *const files[][2] = {
-    {"a.obj", "a.obj"},   {"a.mtl", "a.obj"}, {"a.png", "a.obj"},
-    {"a.gltf", "a.gltf"}, {"a.stl", "a.stl"}, {"b.stl", "b.stl"},
-    {"a.ply", "a.ply"},   {"b.ply", "b.ply"}, {"c.ply", "c.ply"}};
+static const char *const files[][2] = {{"a.obj", "a.obj"},   {"a.mtl", "a.obj"}, {"a.png", "a.obj"},
+                                       {"a.gltf", "a.gltf"}, {"a.stl", "a.stl"}, {"b.stl", "b.stl"},
+                                       {"a.ply", "a.ply"},   {"b.ply", "b.ply"}, {"c.ply", "c.ply"},
+                                       {"d.ply", "d.ply"}};
 
 static void write_stl_and_ply(void) {
     write_text("a.stl", "solid a\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\n"
@@ -16,6 +16,9 @@ static void write_stl_and_ply(void) {
                         "property list int int vertex_index\nproperty list int float texcoord\n"
                         "property int texnumber\nend_header\n0 0 0\n1 0 0\n1 1 0\n0 1 0\n"
                         "4 0 1 2 3 8 0 0 1 0 1 1 0 1 1\n3 0 1 2 0 0\n");
+    write_text("d.ply", "ply\nformat ascii 1.0\nelement vertex 2\nproperty int x\nproperty int y\n"
+                        "property int z\nelement edge 1\nproperty int vertex1\n"
+                        "property int vertex2\nend_header\n0 0 0\n1 0 0\n0 1\n");
     write_binary_ply("b.ply", true);
     write_text("c.ply", "ply\nformat ascii 1.0\nelement vertex 3\nproperty int x\nproperty int y\n"
                         "property int z\nelement tristrips 1\nproperty list int int vertex_index\n"
@@ -31,7 +34,7 @@ static void write_models(void) {
     write_text("a.obj",
                "mtllib a.mtl b.mtl\nv 0 0 0 1 0 0\nv 2 0 0\nv 1 1 0\nv 2 2 0\nv 0 2 1e-1\n"
                "vt 0 1\nvn 0 0 1\no one\nusemtl a\ns 1\nf 1/1 2/1 3//1 \\\n4 -1\nusemtl b\n"
-               "f 1 2 5\ng two\nf 1 2 4 5\n");
+               "f 1 2 5\ng two\nf 1 2 4 5\nl 1 2 -1\np 3\n");
     write_json(
         "a.gltf",
         "{'asset':{'version':'2.0'},'scenes':[{'nodes':[0]}],"
@@ -40,15 +43,18 @@ static void write_models(void) {
         "'accessors':[{'bufferView':0,'componentType':5121,'type':'VEC3','count':3,"
         "'sparse':{'count':1,'indices':{'bufferView':1,'componentType':5121},"
         "'values':{'bufferView':0}}},"
-        "{'bufferView':1,'componentType':5121,'type':'SCALAR','count':3}],"
+        "{'bufferView':1,'componentType':5121,'type':'SCALAR','count':3},"
+        "{'componentType':5121,'type':'VEC4','count':3}],'skins':[{'joints':[1]}],"
         "'images':[{'uri':'%%61.png'}],'textures':[{'source':0}],"
         "'materials':[{'pbrMetallicRoughness':{'baseColorTexture':{'index':0}}}],"
         "'meshes':[{'primitives':[{'attributes':{'POSITION':0},'indices':1,'material':0},"
+        "{'attributes':{'POSITION':0,'JOINTS_0':2,'WEIGHTS_0':2},'mode':2},"
         "{'attributes':{'POSITION':0,'COLOR_0':0},'mode':5,'targets':[{'POSITION':0}]}],'weights':["
         "1]}],"
         "'extensions':{'KHR_lights_punctual':{'lights':[{'type':'spot','range':2}]}},"
         "'cameras':[{'type':'perspective','perspective':{'yfov':1,'znear':1}}],"
-        "'nodes':[{'mesh':0,'children':[1],'extensions':{'KHR_lights_punctual':{'light':0}}},"
+        "'nodes':[{'mesh':0,'skin':0,'children':[1],'extensions':{'KHR_lights_punctual':{'light':0}"
+        "}},"
         "{'mesh':0,'camera':0,'extensions':{'EXT_mesh_gpu_instancing':"
         "{'attributes':{'TRANSLATION':0}}}}]}");
 }
@@ -75,7 +81,7 @@ TEST(each_allocation_may_fail) {
         load(files[i][1]);
         for (long allowed = 0; try_load(files[i][1], allowed) != LIMN_OK;) allowed++;
     }
-    const char *outputs[] = {"out.png", "out.jpg", "out.ppm"};
+    const char *outputs[] = {"out.png", "out.jpg", "out.webp", "out.ppm"};
     for (size_t i = 0; i < LM_COUNT(outputs); i++) {
         limn_image image = {.pixels = (uint8_t[4]){0}, 1, 1};
         limn_result result = LIMN_ERROR_MEMORY;

@@ -113,9 +113,15 @@ void clear_scene(void) {
     warning_count = 0;
 }
 
+void skip_without_library(limn_result result) {
+    if (result != LIMN_OK && strstr(limn_error_message(context), "limn was built without")) skip();
+}
+
 void load(const char *path) {
     clear_scene();
-    if (limn_load(scene, path, NULL) != LIMN_OK) fail_msg("%s", limn_error_message(context));
+    limn_result result = limn_load(scene, path, NULL);
+    skip_without_library(result);
+    if (result != LIMN_OK) fail_msg("%s", limn_error_message(context));
 }
 
 void load_obj(const char *text) {
@@ -131,6 +137,7 @@ void assert_error_says(const char *message) {
 void assert_load_fails(const char *path, limn_result expected, const char *message) {
     clear_scene();
     limn_result result = limn_load(scene, path, NULL);
+    skip_without_library(result);
     assert_error_says(message);
     assert_error_says(path);
     assert_int_equal(result, expected);
@@ -189,7 +196,8 @@ static void copy_attribute(float *out, const float *values, size_t offset, size_
 
 Corner corner_of(const char *instance, size_t corner) {
     limn_mesh_desc mesh = mesh_of(instance);
-    assert_in_range(corner, 0, 3 * mesh.triangle_count - 1);
+    assert_in_range(corner, 0,
+                    3 * mesh.triangle_count + 2 * mesh.line_count + mesh.point_count - 1);
     size_t vertex = mesh.indices[corner];
     float position[3] = {0}, normal[3] = {0};
     Corner result = {0};

@@ -28,6 +28,7 @@ int run_obj_tests(void), run_mtl_tests(void), run_polygon_tests(void), run_gltf_
 int run_asset_tests(void), run_image_tests(void), run_output_tests(void), run_damage_tests(void);
 int run_text_tests(void), run_real_file_tests(void), run_environment_tests(void);
 int run_denoise_tests(void), run_stl_tests(void), run_ply_tests(void);
+int run_compression_tests(void), run_memory_tests(void);
 
 // ---- Files; folders on the way are made ---------------------------------------------------------
 
@@ -47,6 +48,8 @@ uint8_t *read_bytes(const char *path, size_t *size);
 // ---- Loading, always into an empty scene --------------------------------------------------------
 
 void clear_scene(void);
+// Skips the test if a call has failed for want of an optional library.
+void skip_without_library(limn_result result);
 void load(const char *path);
 void load_obj(const char *text);
 // Also checks that the message names the file and that the scene stays empty.

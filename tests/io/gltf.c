@@ -90,8 +90,7 @@ TEST(strips_and_fans_keep_their_winding) {
     assert_memory_equal(mesh.indices, expected, sizeof expected);
     assert_int_equal(mesh.vertex_count, 4);
     assert_null(mesh.normals);
-    assert_int_equal(warning_count, 1);
-    assert_warned("meshes[0].primitives[1]: lines, points");
+    assert_true(scene_info().lines == 2 && scene_info().points == 4 && warning_count == 0);
 }
 
 TEST(primitives_merge_into_one_mesh) {
@@ -142,7 +141,7 @@ TEST(nodes_compose_in_double_precision) {
     assert_vec3(corner_of("leaf", 1).position, 5000000.001, -2, 0);
 }
 
-TEST(a_skinned_mesh_follows_its_first_joint_and_not_its_node) {
+TEST(a_skinned_mesh_follows_its_joints_and_not_its_node) {
     write_bytes("bind.bin", (float[16]){2, [5] = 2, [10] = 2, [13] = -1, [15] = 1}, 64);
     load_gltf("'buffers':[{'uri':'data.bin','byteLength':48},{'uri':'bind.bin','byteLength':64}],"
               "'bufferViews':[{'buffer':0,'byteLength':48},{'buffer':1,'byteLength':64}],"
@@ -364,15 +363,16 @@ TEST(other_shading_models_are_converted) {
     assert_rgb(glossy.base_color, 0.1, 0.2, 0.3);
     assert_reads_leaf(glossy.base_color_map, LIMN_CHANNEL_RED);
     assert_rgb(glossy.specular_color, 5, 2.5, 0);
-    assert_true(glossy.metallic == 0 && glossy.roughness == 0.25);
+    assert_true(glossy.metallic == 0 && glossy.roughness == 0.25 && glossy.specular == 1);
 
-    limn_material_desc metal = load_material(
-        EXTENSION("pbrSpecularGlossiness",
-                  "'diffuseFactor':[0,0,0,1],'specularGlossinessTexture':{'index':0}"));
-    assert_true(metal.metallic == 1 && metal.roughness == 1);
-    assert_reads_leaf(metal.base_color_map, LIMN_CHANNEL_RED);
-    assert_int_equal(first_texel(metal.roughness_map), 0x102030bf);
-    assert_int_equal(metal.roughness_map.channel, LIMN_CHANNEL_ALPHA);
+    limn_material_desc mapped = load_material(
+        LEAF_MAP "," EXTENSION("pbrSpecularGlossiness",
+                               "'glossinessFactor':0.25,'specularGlossinessTexture':{'index':0}"));
+    assert_true(mapped.gloss_map && mapped.roughness == 0.75 && mapped.metallic == 0);
+    assert_rgb(mapped.specular_color, 25, 25, 25);
+    assert_reads_leaf(mapped.specular_color_map, LIMN_CHANNEL_RED);
+    assert_reads_leaf(mapped.roughness_map, LIMN_CHANNEL_ALPHA);
+    assert_false(mapped.base_color_map.texture.generation); // the fallback is not shown
 }
 
 // ---- Containers and errors ---------------------------------------------------------------------
@@ -479,6 +479,139 @@ TEST(gltf_errors_name_the_place_and_the_cause) {
     assert_warned("gone.png");
 }
 
+TEST(lines_loops_and_strips_become_lists) {
+    const struct {
+        const char *members;
+        size_t count;
+        uint32_t indices[8];
+    } cases[] = {
+        {MESH("{'attributes':{'POSITION':0},'mode':1}"), 2, {0, 1, 2, 3}},
+        {MESH("{'attributes':{'POSITION':0},'mode':2}"), 4, {0, 1, 1, 2, 2, 3, 3, 0}},
+        {MESH("{'attributes':{'POSITION':0},'mode':3}"), 3, {0, 1, 1, 2, 2, 3}},
+        // Vertices 3, 2 and 1, of which the mesh keeps only those in use.
+        {MESH("{'attributes':{'POSITION':0},'mode':1,'indices':1}"), 1, {1, 0}},
+        {MESH("{'attributes':{'POSITION':0},'mode':2,'indices':1}"), 3, {2, 1, 1, 0, 0, 2}},
+    };
+    for (size_t i = 0; i < LM_COUNT(cases); i++) {
+        load_gltf(cases[i].members);
+        assert_int_equal(mesh_of(NULL).line_count, cases[i].count);
+        assert_memory_equal(mesh_of(NULL).indices, cases[i].indices, 8 * cases[i].count);
+    }
+    load_gltf("'nodes':[{'mesh':0},{'mesh':0}]," MESH(
+        "{'attributes':{'POSITION':0},'mode':0},"
+        "{'attributes':{'POSITION':0},'mode':0,'material':0,'indices':1},"
+        "{'attributes':{'POSITION':2},'mode':0}"));
+    assert_true(scene_info().meshes == 2 && scene_info().points == 2 * (4 + 3 + 3));
+    assert_vec3(corner_of(NULL, 0).position, 1, 1, 0);
+    assert_string_equal(material_of(NULL, 0).name, "material0");
+}
+
+// Joint 0 stays, joint 1 moves, and joint 2 turns X to Y.
+static void write_skin(const char *joints, const char *attributes) {
+    const uint8_t values[][3][4] = {{{0, 1}, {2}, {1, 1, 1, 1}},
+                                    {{60, 20}, {255}, {9, 9, 9, 9}},
+                                    {{0}, {0}, {0, 2}},
+                                    {{0}, {0}, {27, 1}}};
+    char members[2048];
+    write_bytes("skin.bin", values, sizeof values);
+#define QUADS(offset)                                                                              \
+    ",{'bufferView':1,'byteOffset':" #offset ",'componentType':5121,'type':'VEC4','count':3}"
+    snprintf(
+        members, sizeof members,
+        "'buffers':[{'uri':'data.bin','byteLength':48},{'uri':'skin.bin','byteLength':48}],"
+        "'bufferViews':[{'buffer':0,'byteLength':48},{'buffer':1,'byteLength':48}],"
+        "'accessors':[{'bufferView':0,'componentType':5126,'type':'VEC3','count':3}" QUADS(0)
+            QUADS(12) QUADS(24) QUADS(
+                36) "],'skins':[{'joints':[%s]}],"
+                    "'nodes':[{'mesh':0,'skin':0},{},{'translation':[0,0,8]},{'rotation':[0,0,1,1]}"
+                    "]," MESH(
+                        "{'attributes':{'POSITION':0,'NORMAL':0,'JOINTS_0':1,'WEIGHTS_0':2%s}}"),
+        joints, attributes);
+    write_gltf(members);
+}
+
+TEST(joints_blend_by_their_four_largest_weights) {
+    write_skin("1,2,3", "");
+    load("model.gltf");
+    assert_vec3(corner_of(NULL, 0).position, 0, 0, 2);
+    assert_vec3(corner_of(NULL, 1).position, 0, 1, 0);
+    assert_vec3(corner_of(NULL, 1).normal, 0, 1, 0);
+    assert_vec3(corner_of(NULL, 2).position, 0, 1, 8);
+    assert_int_equal(warning_count, 0);
+
+    write_skin("1,2,3", ",'JOINTS_1':3,'WEIGHTS_1':4");
+    load("model.gltf");
+    assert_vec3(corner_of(NULL, 2).position, 0, 1, 4);
+    assert_warned("only the strongest 4");
+    write_skin("1,2", "");
+    assert_load_fails("model.gltf", LIMN_ERROR_FORMAT, "joint 2 is out of range");
+}
+
+TEST(a_scene_is_chosen_by_name_or_index) {
+    write_gltf("'scenes':[{'nodes':[0]},{'name':'night','nodes':[1]},{'nodes':[2]}],"
+               "'nodes':[{'mesh':0},{'mesh':0},{'mesh':0}]");
+    const char *choices[][2] = {{NULL, "node0"}, {"night", "node1"}, {"2", "node2"}};
+    for (size_t i = 0; i < LM_COUNT(choices); i++) {
+        clear_scene();
+        limn_load_desc desc = {.scene = choices[i][0]};
+        assert_int_equal(limn_load(scene, "model.gltf", &desc), LIMN_OK);
+        assert_int_equal(scene_info().instances, 1);
+        assert_string_equal(instance_named(NULL).name, choices[i][1]);
+    }
+    assert_int_equal(limn_load(scene, "model.gltf", &(limn_load_desc){.scene = "3"}),
+                     LIMN_ERROR_ARGUMENT);
+    assert_error_says("none of its 3 scenes has the name or index '3'");
+}
+
+TEST(an_invisible_node_hides_its_children) {
+    load_gltf("'nodes':[{'children':[1],'extensions':{'KHR_node_visibility':{'visible':false}}},"
+              "{'mesh':0},{'mesh':0,'extensions':{'KHR_node_visibility':{}}}]");
+    assert_int_equal(scene_info().instances, 1);
+    assert_string_equal(instance_named(NULL).name, "node2");
+}
+
+TEST(occlusion_and_thickness_take_their_channels) {
+    limn_material_desc m =
+        load_material("'occlusionTexture':{'index':0,'strength':0.5,'texCoord':1}," EXTENSION(
+            "volume", "'thicknessFactor':3,'thicknessTexture':{'index':0}"));
+    assert_reads_leaf(m.occlusion_map, LIMN_CHANNEL_RED);
+    assert_reads_leaf(m.thickness_map, LIMN_CHANNEL_GREEN);
+    assert_true(m.occlusion_strength == 0.5 && m.occlusion_map.uv_set == 1 && m.thickness == 3);
+}
+
+#define OTHER_IMAGE(required, fallback, extension, uri)                                            \
+    "'extensionsRequired':[" required "],'images':[{'uri':'leaf.png'},{'uri':'" uri "'}],"         \
+    "'materials':[{" LEAF_MAP "}],'textures':[{" fallback "'extensions':{'" extension              \
+    "':{'source':1}}}]"
+
+TEST(webp_is_preferred_and_other_images_fall_back) {
+    limn_image pixel = {.pixels = (uint8_t[]){1, 2, 3, 4}, 1, 1};
+    assert_int_equal(limn_save_image(context, "a.webp", &pixel, NULL), LIMN_OK);
+    load_gltf(OTHER_IMAGE("'EXT_texture_webp'", "'source':0,", "EXT_texture_webp", "a.webp"));
+    assert_int_equal(first_texel(material_of(NULL, 0).base_color_map), 0x01020304);
+    load_gltf(OTHER_IMAGE("", "'source':0,", "EXT_texture_webp", "gone.webp"));
+    assert_int_equal(first_texel(material_of(NULL, 0).base_color_map), 0x10203040);
+
+    load_gltf(OTHER_IMAGE("'KHR_texture_basisu'", "'source':0,", "KHR_texture_basisu", "a.ktx2"));
+    assert_int_equal(first_texel(material_of(NULL, 0).base_color_map), 0x10203040);
+    assert_int_equal(warning_count, 0);
+    load_gltf(OTHER_IMAGE("", "", "KHR_texture_basisu", "a.ktx2"));
+    assert_warned("textures[0]: it has no image but that of KHR_texture_basisu");
+    write_gltf(OTHER_IMAGE("'KHR_texture_basisu'", "", "KHR_texture_basisu", "a.ktx2"));
+    assert_load_fails("model.gltf", LIMN_ERROR_UNSUPPORTED, "KHR_texture_basisu");
+}
+
+TEST(what_a_later_version_or_an_optional_extension_adds_is_ignored) {
+    load_gltf("'asset':{'version':'2.1'},'light':[7],'extensionsUsed':['ACME_fur'],"
+              "'nodes':[{'mesh':0,'light':0.5,'extensions':{'ACME_fur':[]}}],"
+              "'materials':[{'alphaMode':'BLEND','alphaMode2':'QUANTUM'," EXTENSION(
+                  "iridescence", "'iridescenceTexture':{'index':99}") "}]");
+    assert_int_equal(material_of(NULL, 0).alpha_mode, LIMN_ALPHA_BLEND);
+    assert_int_equal(warning_count, 0);
+    write_gltf("'asset':{'version':'2.1','minVersion':'2.1'}");
+    assert_load_fails("model.gltf", LIMN_ERROR_UNSUPPORTED, "version 2.1");
+}
+
 int run_gltf_tests(void) {
     const struct CMUnitTest tests[] = {
         CASE(strided_and_quantized_accessors_are_converted),
@@ -486,7 +619,7 @@ int run_gltf_tests(void) {
         CASE(strips_and_fans_keep_their_winding),
         CASE(primitives_merge_into_one_mesh),
         CASE(nodes_compose_in_double_precision),
-        CASE(a_skinned_mesh_follows_its_first_joint_and_not_its_node),
+        CASE(a_skinned_mesh_follows_its_joints_and_not_its_node),
         CASE(gpu_instances_are_placed_within_their_node),
         CASE(a_deep_hierarchy_needs_no_stack),
         CASE(cameras_follow_their_nodes),
@@ -503,6 +636,13 @@ int run_gltf_tests(void) {
         CASE(tangents_need_normals),
         CASE(morph_targets_take_the_weights_of_the_node_or_the_mesh),
         CASE(lights_shine_along_their_nodes),
+        CASE(lines_loops_and_strips_become_lists),
+        CASE(joints_blend_by_their_four_largest_weights),
+        CASE(a_scene_is_chosen_by_name_or_index),
+        CASE(an_invisible_node_hides_its_children),
+        CASE(occlusion_and_thickness_take_their_channels),
+        CASE(webp_is_preferred_and_other_images_fall_back),
+        CASE(what_a_later_version_or_an_optional_extension_adds_is_ignored),
     };
     return cmocka_run_group_tests_name("gltf", tests, NULL, NULL);
 }

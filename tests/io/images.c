@@ -7,8 +7,9 @@
 static limn_texture load_texture(const void *bytes, size_t size) {
     write_bytes("image.dat", bytes, size);
     limn_texture texture;
-    if (limn_load_texture(scene, "image.dat", &texture))
-        fail_msg("%s", limn_error_message(context));
+    limn_result result = limn_load_texture(scene, "image.dat", &texture);
+    skip_without_library(result);
+    if (result != LIMN_OK) fail_msg("%s", limn_error_message(context));
     return texture;
 }
 
@@ -148,11 +149,42 @@ TEST(other_files_are_not_images) {
     assert_int_equal(limn_load_texture(scene, "absent.png", NULL), LIMN_ERROR_FILE);
 }
 
+// One column of two pixels, with four samples each.
+static size_t make_tiff(uint8_t *file, uint16_t depth, uint16_t alpha_kind, uint16_t compression,
+                        const void *strip, uint16_t strip_size) {
+    enum { TAGS = 9, DIRECTORY = 10, STRIP = DIRECTORY + 12 * TAGS + 4 };
+    const uint16_t tags[TAGS][2] = {{256, 1},           {257, 2},          {258, depth},
+                                    {259, compression}, {262, 2},          {273, STRIP},
+                                    {277, 4},           {279, strip_size}, {338, alpha_kind}};
+    memset(file, 0, STRIP);
+    memcpy(file, (uint8_t[]){'I', 'I', 42, 0, 8, 0, 0, 0, TAGS}, 9);
+    for (int i = 0; i < TAGS; i++)
+        memcpy(file + DIRECTORY + 12 * i, (uint16_t[]){tags[i][0], 3, 1, 0, tags[i][1], 0}, 12);
+    memcpy(file + STRIP, strip, strip_size);
+    return STRIP + strip_size;
+}
+
+TEST(tiff_is_decoded_with_straight_alpha) {
+    enum { PREMULTIPLIED = 1, STRAIGHT = 2, PLAIN = 1, PACK_BITS = 32773 };
+    const uint8_t pixels[] = {200, 100, 50, 51, 1, 2, 3, 255};
+    uint8_t file[256];
+    assert_decodes_to(file, make_tiff(file, 8, STRAIGHT, PLAIN, pixels, 8), 1, 2, pixels);
+    const uint8_t packed[] = {3, 40, 20, 10, 51, 3, 1, 2, 3, 255};
+    assert_decodes_to(file, make_tiff(file, 8, PREMULTIPLIED, PACK_BITS, packed, 10), 1, 2, pixels);
+    uint16_t deep[8];
+    for (int i = 0; i < 8; i++) deep[i] = 257 * pixels[i];
+    size_t size = make_tiff(file, 16, STRAIGHT, PLAIN, deep, 16);
+    assert_decodes_to(file, size, 1, 2, pixels);
+    assert_refused(file, size - 4, "the TIFF data is damaged");
+    assert_refused(file, 40, "header is damaged");
+    assert_refused(file, make_tiff(file, 32, STRAIGHT, PLAIN, deep, 16), "not supported");
+}
+
 int run_image_tests(void) {
     const struct CMUnitTest tests[] = {
         CASE(png_of_any_depth_is_decoded),  CASE(jpeg_of_any_kind_is_decoded),
         CASE(tga_is_decoded_either_way_up), CASE(bmp_is_decoded_either_way_up),
-        CASE(other_files_are_not_images),
+        CASE(other_files_are_not_images),   CASE(tiff_is_decoded_with_straight_alpha),
     };
     return cmocka_run_group_tests_name("images", tests, NULL, NULL);
 }

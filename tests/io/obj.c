@@ -156,8 +156,8 @@ TEST(a_long_file_reads_like_a_short_one) {
 }
 
 TEST(what_cannot_be_drawn_is_warned_of) {
-    load_obj(TRIANGLE_VERTICES "l 1 2\np 1\nf 1 2\nfoo\nf 1/1 2/1 3/1\n");
-    assert_warned("line 4: lines, points");
+    load_obj(TRIANGLE_VERTICES "curv 0 1 1 2\nend\nf 1 2\nfoo\nf 1/1 2/1 3/1\n");
+    assert_warned("line 4: free-form");
     assert_warned("line 6: faces with fewer");
     assert_warned("line 7: unknown");
     assert_warned("line 8: faces refer to");
@@ -174,6 +174,9 @@ TEST(what_cannot_be_drawn_is_warned_of) {
 TEST(obj_errors_name_the_line_and_the_cause) {
     const char *cases[][2] = {
         {TRIANGLE_VERTICES "f 1 2 4\n", "line 4: vertex index out of range: '4'"},
+        {TRIANGLE_VERTICES "l 1 2 4\n", "line 4: vertex index out of range: '4'"},
+        {"v 0 0 0\np -2\nv 1 1 1\n", "line 2: vertex index out of range: '-2'"},
+        {TRIANGLE_VERTICES "l 1 2x\n", "line 4: expected a vertex index: '2x'"},
         {TRIANGLE_VERTICES "f 0 1 2\n", "line 4: vertex index out of range: '0'"},
         {"f -1 -2 -3\n" TRIANGLE_VERTICES, "line 1: vertex index out of range"},
         {TRIANGLE_VERTICES "f 1 2 4294967297\n", "line 4: vertex index out of range"},
@@ -195,6 +198,27 @@ TEST(obj_errors_name_the_line_and_the_cause) {
     assert_load_fails("notes.txt", LIMN_ERROR_UNSUPPORTED, "unknown model format");
 }
 
+TEST(lines_and_points_become_meshes_of_their_own) {
+    write_text("wire.mtl", "newmtl red\nKd 1 0 0\n");
+    load_obj("mtllib wire.mtl\n" TRIANGLE_VERTICES
+             "f 1 2 3\no wire\nl 1/1 2/1 \\\n-1\nl 3 1 # back\n"
+             "v 7 8 9\no dots\nusemtl red\np 1 -1\n");
+    limn_scene_info info = scene_info();
+    assert_true(info.triangles == 1 && info.lines == 3 && info.points == 2 && !warning_count);
+    assert_vec3(corner_of("wire", 2).position, 1, 0, 0);
+    assert_vec3(corner_of("wire", 3).position, 0, 1, 0);
+    assert_vec3(corner_of("dots", 1).position, 7, 8, 9);
+    assert_rgb(material_of("dots", 0).base_color, 1, 0, 0);
+}
+
+TEST(vertices_alone_are_a_point_cloud) {
+    load_obj("vn 0 0 1\nv 5000000.25 0 0 1 0 0\nvn 0 1 0\nv 5000000.5 0 0 0 0 1\n");
+    assert_int_equal(scene_info().points, 2);
+    assert_vec3(corner_of("model", 0).position, 5000000.25, 0, 0);
+    assert_vec3(corner_of("model", 1).normal, 0, 1, 0);
+    assert_near(corner_of("model", 1).color[2], 1);
+}
+
 int run_obj_tests(void) {
     const struct CMUnitTest tests[] = {
         CASE(untidy_text_reads_as_the_clean_file),
@@ -209,6 +233,8 @@ int run_obj_tests(void) {
         CASE(a_long_file_reads_like_a_short_one),
         CASE(what_cannot_be_drawn_is_warned_of),
         CASE(obj_errors_name_the_line_and_the_cause),
+        CASE(lines_and_points_become_meshes_of_their_own),
+        CASE(vertices_alone_are_a_point_cloud),
     };
     return cmocka_run_group_tests_name("obj", tests, NULL, NULL);
 }

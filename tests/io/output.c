@@ -51,6 +51,23 @@ TEST(png_is_lossless_and_drops_an_unused_alpha) {
     free(flipped);
 }
 
+TEST(webp_is_lossless_with_straight_alpha) {
+    uint8_t pixels[HEIGHT * WIDTH * 4];
+    for (size_t i = 0; i < sizeof pixels; i++) pixels[i] = (uint8_t)(i * i / 7);
+    save("out.webp", (limn_image){.pixels = pixels, WIDTH, HEIGHT});
+    uint8_t *decoded = read_back("out.webp").pixels;
+    assert_memory_equal(decoded, pixels, sizeof pixels);
+    free(decoded);
+    assert_true(limn_find_file_format("WebP")->has_alpha);
+
+    assert_int_equal(truncate("out.webp", 100), 0);
+    assert_int_equal(limn_load_texture(scene, "out.webp", NULL), LIMN_ERROR_FORMAT);
+    assert_error_says("the WebP data is damaged");
+    limn_image wide = {.pixels = pixels, 16384, 1};
+    assert_int_equal(limn_save_image(context, "wide.webp", &wide, NULL), LIMN_ERROR_ARGUMENT);
+    assert_error_says("at most 16383");
+}
+
 TEST(jpeg_is_close) {
     uint8_t pixels[HEIGHT * WIDTH * 4];
     for (size_t i = 0; i < sizeof pixels; i++) pixels[i] = (uint8_t)(i % 4 * 60 + 75);
@@ -137,6 +154,7 @@ TEST(a_dash_is_standard_output) {
 int run_output_tests(void) {
     const struct CMUnitTest tests[] = {
         CASE(png_is_lossless_and_drops_an_unused_alpha),
+        CASE(webp_is_lossless_with_straight_alpha),
         CASE(jpeg_is_close),
         CASE(ppm_lies_over_white),
         CASE(pfm_starts_at_the_bottom),

@@ -3,6 +3,7 @@
 #define ASCII "ply\nformat ascii 1.0\n"
 #define VERTICES "element vertex 4\nproperty float x\nproperty float y\nproperty float z\n"
 #define FACES(count) "element face " #count "\nproperty list uchar int vertex_indices\n"
+#define EDGES "element edge 1\nproperty int vertex1\nproperty int vertex2\n"
 #define COLORS(type) "property " #type " red\nproperty " #type " green\nproperty " #type " blue\n"
 #define SQUARE "end_header\n0 0 0\n1 0 0\n0 1 0\n1 1 0\n"
 
@@ -118,14 +119,53 @@ TEST(ply_errors_name_the_place_and_the_cause) {
         {ASCII VERTICES FACES(1) SQUARE "3 0 1 4\n", "line 14: face 0: vertex 4 is out of range"},
         {ASCII VERTICES FACES(1) SQUARE "3 0 1 x\n", "line 14: face 0: 'x' is not a number"},
         {ASCII VERTICES FACES(1) SQUARE "200 0 1 2\n", "a list of 200 values does not fit"},
+        {ASCII VERTICES EDGES SQUARE "0 4\n", "edge 0: vertex 4 is out of range"},
         {ASCII VERTICES FACES(2) SQUARE "3 0 1 2\n", "face 1: the data is cut short"},
     };
     for (size_t i = 0; i < LM_COUNT(cases); i++) {
         write_text("bad.ply", cases[i][0]);
         assert_load_fails("bad.ply", LIMN_ERROR_FORMAT, cases[i][1]);
     }
-    write_text("points.ply", ASCII VERTICES FACES(0) SQUARE);
-    assert_load_fails("points.ply", LIMN_ERROR_UNSUPPORTED, "point clouds");
+}
+
+#define NORMALS "property float nx\nproperty float ny\nproperty float nz\n"
+
+TEST(ply_without_faces_is_a_point_cloud) {
+    write_text(
+        "a.ply",
+        ASCII VERTICES NORMALS COLORS(uchar) FACES(
+            0) "end_header\n"
+               "0 0 0 0 0 1 0 0 0\n1 0 0 0 0 1 0 0 0\n0 1 0 0 0 1 0 0 0\n1 1 2 1 0 0 255 128 0\n");
+    load("a.ply");
+    assert_int_equal(scene_info().points, 4);
+    assert_vec3(corner_of("a", 3).position, 1, 1, 2);
+    assert_vec3(corner_of("a", 3).normal, 1, 0, 0);
+    assert_near(corner_of("a", 3).color[1], 0.215861);
+    assert_rgb(material_of("a", 0).base_color, 1, 1, 1);
+    assert_near(material_of("a", 0).point_size, 6);
+
+    FILE *file = fopen("dense.ply", "w");
+    fputs(ASCII "element vertex 111111\nproperty int x\nproperty int y\nproperty int z\n" NORMALS
+                "property float f_dc_0\nproperty float f_dc_1\nproperty float f_dc_2\nend_header\n",
+          file);
+    for (int i = 0; i < 111111; i++) fprintf(file, "%d 0 0 0 0 0 0 9 -9\n", i);
+    fclose(file);
+    load("dense.ply");
+    assert_near(material_of(NULL, 0).point_size, 3);
+    assert_null(mesh_of(NULL).normals);
+    Corner splat = corner_of(NULL, 0);
+    assert_true(is_near(splat.color[0], 0.214041) && splat.color[1] == 1 && splat.color[2] == 0);
+}
+
+TEST(ply_edges_are_lines) {
+    write_text("a.ply", ASCII VERTICES EDGES COLORS(uchar) SQUARE "3 1 0 255 0\n");
+    load("a.ply");
+    assert_true(scene_info().lines == 1 && scene_info().points == 0);
+    assert_vec3(corner_of(NULL, 0).position, 1, 1, 0);
+    assert_true(corner_of(NULL, 1).color[0] == 0 && corner_of(NULL, 1).color[1] == 1);
+    write_text("a.ply", ASCII VERTICES EDGES FACES(1) SQUARE "3 1\n3 0 1 2\n");
+    load("a.ply");
+    assert_true(scene_info().lines == 1 && scene_info().triangles == 1);
 }
 
 int run_ply_tests(void) {
@@ -137,6 +177,8 @@ int run_ply_tests(void) {
         CASE(ply_faces_carry_colors),
         CASE(ply_strips_restart_and_keep_their_winding),
         CASE(ply_errors_name_the_place_and_the_cause),
+        CASE(ply_without_faces_is_a_point_cloud),
+        CASE(ply_edges_are_lines),
     };
     return cmocka_run_group_tests_name("ply", tests, NULL, NULL);
 }

@@ -91,15 +91,15 @@ TEST(real_models_have_their_published_triangle_counts) {
         {"other/ply/fixed_top.ply", 4772},
         {"other/ply/test_pos_color*.ply", 224},
         {"scenes/igea/*.ply", 268686},
+        {"gltf/DuckMeshopt/*.glb", 4212},
+        {"gltf/PirateMeshopt/*.glb", 5010},
+        {"gltf/FlashbangWebP/*.glb", 8289},
+        {"gltf/AmgDraco/*.glb", 661880},
         {"gltf/SimpleInstancing/*/*.gl*", 1500},
     };
     for (size_t i = 0; i < LM_COUNT(models); i++) {
         glob_t found = find_models(models[i].pattern);
         for (size_t k = 0; k < found.gl_pathc; k++) {
-            if (strstr(found.gl_pathv[k], "Draco")) {
-                assert_load_fails(found.gl_pathv[k], LIMN_ERROR_UNSUPPORTED, "KHR_draco");
-                continue;
-            }
             load(found.gl_pathv[k]);
             uint64_t triangles = scene_info().triangles;
             if (triangles != models[i].triangles)
