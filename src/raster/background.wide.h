@@ -2,46 +2,6 @@
 // shadows on the ground, and gives them straight alpha.
 #pragma once
 
-enum { GROUND_EFFORT = 2 }; // nothing on it hides the grain of a soft shadow
-
-LM_WIDE float grey_of(limn_color color) { return (color.r + color.g + color.b) / 3; }
-
-// The share of its light that the ground keeps, and 1 where the pixels do not see it.
-static vf light_on_ground(const Frame *frame, RasterWorker *worker, const PixelPoints *pixel,
-                          unsigned lanes) {
-    const Lighting *lighting = &frame->lighting;
-    v3 up = v3_splat(frame->overhead.vector);
-    SightLines sight = sight_lines(frame, *pixel);
-    vf height = vf_offset(v3_dot(sight.origin, up), frame->ground_height),
-       descent = vf_neg(v3_dot(sight.step, up));
-    lanes &= vm_bits(vm_and(vf_is_positive(height), vf_less(vf_splat(1e-6f), descent)));
-    if (!lanes) return vf_splat(1);
-    LitPoints points = {.position =
-                            v3_add_scaled(sight.origin, sight.step, vf_div(height, descent)),
-                        .normal = up,
-                        .face_normal = up,
-                        .pixel = *pixel,
-                        .lanes = lanes};
-
-    vf whole = vf_splat(FLT_MIN), lost = vf_splat(0);
-    for (size_t i = 0; i <= lighting->count; i++) {
-        const ShadeLight *light = i < lighting->count ? &lighting->lights[i] : &frame->overhead;
-        if (light->shader == LIMN_SHADER_PHONG) continue;
-        Incidence incidence;
-        find_incidences(light, &points, 1, &incidence);
-        vf power = light == &frame->overhead
-                       ? vf_scale(v3_sum(diffuse_ambient(lighting, up)), lighting->exposure / 3)
-                       : vf_scale(vf_positive_part(v3_dot(up, incidence.direction)),
-                                  grey_of(light->intensity));
-        vf unshadowed = incidence.strength = vf_mul(incidence.strength, power);
-        apply_shadow(frame, worker, light, &(ShadowQuery){&points, 1, GROUND_EFFORT, false},
-                     &incidence);
-        whole = vf_add(whole, unshadowed);
-        lost = vf_add(lost, vf_sub(unshadowed, incidence.strength));
-    }
-    return vf_complement(vf_keep(vm_from_bits(lanes), vf_div(lost, whole)));
-}
-
 LM_WIDE v3 sky_at(const Frame *frame, PixelPoints pixel, vf dimming) {
     const View *view = &frame->view;
     Basis axes = {splat_vec3(view->right), splat_vec3(view->down), splat_vec3(view->forward)};

@@ -138,8 +138,7 @@ typedef struct Frame {
     Lighting lighting;
     Environment environment;
     RadianceMap backdrop;
-    ShadeLight overhead; // stands for the ambient light on the ground
-    float ground_height; // of the eye above it
+    const struct Ground *ground;
     bool is_tone_mapped, has_shadows;
 
     float near_plane, far_plane;

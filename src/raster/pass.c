@@ -136,3 +136,31 @@ limn_result lm_run_tiles(Rasterizer *rasterizer, Frame *frame) {
     charge_tiles(rasterizer, frame);
     return any_worker_out_of_memory(frame) ? fail_out_of_memory(frame->context) : LIMN_OK;
 }
+
+limn_result lm_draw_depths(Rasterizer *rasterizer, Frame *frame) {
+    frame->samples = 1;
+    LM_TRY(lm_begin_pass(rasterizer, frame));
+    LM_TRY(lm_bin_pass(rasterizer, frame));
+    return lm_run_tiles(rasterizer, frame);
+}
+
+limn_result lm_draw_casters(Rasterizer *rasterizer, const View *view, float *depths) {
+    limn_frame_stats own = {0}, *stats = rasterizer->stats;
+    Rasterizer inner = *rasterizer;
+    inner.stats = &own;
+    limn_image image = {.width = view->width, .height = view->height, .format = LIMN_FORMAT_R32F};
+    image.pixels = depths;
+    image.stride = image_stride(&image);
+    Arena *arena = &rasterizer->scene->context->frame_arena;
+    ArenaMark mark = lm_arena_mark(arena);
+    limn_result result = lm_draw_depths(
+        &inner, &(Frame){.purpose = FOR_SHADOWS, .desc.depth = image, .view = *view});
+    lm_arena_rewind(arena, mark);
+
+    lm_charge_stage(rasterizer, LIMN_STAGE_SHADOWS);
+    stats->stage_ms[LIMN_STAGE_SHADOWS] -= own.stage_ms[LIMN_STAGE_TEXTURES];
+    stats->stage_ms[LIMN_STAGE_TEXTURES] += own.stage_ms[LIMN_STAGE_TEXTURES];
+    stats->textures_built += own.textures_built;
+    stats->shadow_maps_drawn++;
+    return result;
+}

@@ -23,3 +23,9 @@ limn_result lm_bin_pass(Rasterizer *rasterizer, Frame *frame);
 
 // Draws the tiles that are left. Those that lack a shadow sheet stay so.
 limn_result lm_run_tiles(Rasterizer *rasterizer, Frame *frame);
+
+// All three, for a frame without colour.
+limn_result lm_draw_depths(Rasterizer *rasterizer, Frame *frame);
+
+// Fills `depths` with those of what casts shadows, row by row; infinite where there is nothing.
+limn_result lm_draw_casters(Rasterizer *rasterizer, const View *view, float *depths);

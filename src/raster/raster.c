@@ -1,9 +1,8 @@
 // Makes a picture from passes: its own, the shadow sheets that it lacks, a backdrop if it has
 // glass, and one for depth if its own samples cannot give that.
 #include "base/system.h"
-#include "raster/pass.h"
+#include "raster/ground.h"
 #include "raster/shadows.h"
-#include "scene/bounds.h"
 
 enum { BACKDROP_PIXELS = 1024 * 1024 }; // at most
 
@@ -15,31 +14,6 @@ static void count_work(const Frame *frame, limn_frame_stats *stats) {
         stats->triangles += worker->triangles;
         stats->covered_pixels += worker->covered_pixels;
     }
-}
-
-static limn_result draw_depths(Rasterizer *rasterizer, Frame *frame) {
-    frame->samples = 1;
-    LM_TRY(lm_begin_pass(rasterizer, frame));
-    LM_TRY(lm_bin_pass(rasterizer, frame));
-    return lm_run_tiles(rasterizer, frame);
-}
-
-static limn_result draw_sheet(void *shared, const View *view, const limn_image *depths) {
-    Rasterizer *rasterizer = shared, inner = *rasterizer;
-    limn_frame_stats own = {0}, *stats = rasterizer->stats;
-    inner.stats = &own;
-    Arena *arena = &rasterizer->scene->context->frame_arena;
-    ArenaMark mark = lm_arena_mark(arena);
-    limn_result result =
-        draw_depths(&inner, &(Frame){.purpose = FOR_SHADOWS, .desc.depth = *depths, .view = *view});
-    lm_arena_rewind(arena, mark);
-
-    lm_charge_stage(rasterizer, LIMN_STAGE_SHADOWS);
-    stats->stage_ms[LIMN_STAGE_SHADOWS] -= own.stage_ms[LIMN_STAGE_TEXTURES];
-    stats->stage_ms[LIMN_STAGE_TEXTURES] += own.stage_ms[LIMN_STAGE_TEXTURES];
-    stats->textures_built += own.textures_built;
-    stats->shadow_maps_drawn++;
-    return result;
 }
 
 // What a frame's draws call for.
@@ -82,11 +56,6 @@ static bool prepare_light(Rasterizer *rasterizer, const Demands *demands, Frame 
     if (ambient && !frame->lighting.albedo) return false;
     lm_charge_stage(rasterizer, LIMN_STAGE_LIGHTING);
 
-    if (frame->desc.ground) {
-        Vec3 up = lm_scene_axes(scene).up;
-        frame->ground_height =
-            (float)(vec3_dot(frame->view.eye, up) + lm_scene_reach(scene, vec3_scale(up, -1)));
-    }
     bool has_room = !demands->lights || frame->desc.shadows == LIMN_SHADOWS_OFF ||
                     lm_prepare_shadows(scene, frame);
     lm_charge_stage(rasterizer, LIMN_STAGE_SHADOWS);
@@ -97,10 +66,11 @@ static bool prepare_light(Rasterizer *rasterizer, const Demands *demands, Frame 
 static limn_result draw_colors(Rasterizer *rasterizer, const Demands *demands, Frame *frame) {
     frame->is_tone_mapped = is_tone_mapped(&frame->desc);
     if (!prepare_light(rasterizer, demands, frame)) return fail_out_of_memory(frame->context);
+    if (frame->desc.ground) LM_TRY(lm_prepare_ground(rasterizer, frame));
     LM_TRY(lm_bin_pass(rasterizer, frame));
     LM_TRY(lm_run_tiles(rasterizer, frame));
     while (frame->tiles_left) {
-        LM_TRY(lm_draw_requested_sheets(rasterizer->scene, frame, draw_sheet, rasterizer));
+        LM_TRY(lm_draw_requested_sheets(rasterizer, frame));
         LM_TRY(lm_run_tiles(rasterizer, frame));
     }
     return LIMN_OK;
@@ -154,7 +124,7 @@ limn_result lm_rasterize(limn_scene *scene, const limn_render_desc *desc, const 
     Frame depth = {.purpose = FOR_DEPTH, .desc = *desc, .view = *view};
     depth.desc.color.pixels = NULL;
     if (!desc->color.pixels) {
-        LM_TRY(draw_depths(&rasterizer, &depth));
+        LM_TRY(lm_draw_depths(&rasterizer, &depth));
         count_work(&depth, stats);
         return LIMN_OK;
     }
@@ -170,6 +140,6 @@ limn_result lm_rasterize(limn_scene *scene, const limn_render_desc *desc, const 
     if (demands.backdrop) LM_TRY(draw_backdrop(&rasterizer, &picture));
     LM_TRY(draw_colors(&rasterizer, &demands, &picture));
     count_work(&picture, stats);
-    return desc->depth.pixels && !picture.desc.depth.pixels ? draw_depths(&rasterizer, &depth)
+    return desc->depth.pixels && !picture.desc.depth.pixels ? lm_draw_depths(&rasterizer, &depth)
                                                             : LIMN_OK;
 }

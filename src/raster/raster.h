@@ -6,7 +6,7 @@
 
 // The stages that each back end compiles for itself.
 typedef struct RasterKernels {
-    Job *geometry, *tile, *albedo, *reflections, *backdrop;
+    Job *geometry, *tile, *albedo, *reflections, *backdrop, *ground;
 } RasterKernels;
 
 // Fills a level from the one before it, or the first from the picture.

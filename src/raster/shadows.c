@@ -14,13 +14,13 @@ enum {
 };
 
 static const double sharp_texel_pixels = 2.5; // at most; a level's texels are up to twice as fine
-static const double soft_texels_across_picture = 170;
+static const double soft_texels_across_picture = 220;
 static const double least_soft_radius = 0.06;
 static const double widest_spot = 60; // degrees; a wider one gets a cube
 
 typedef struct ShadowCache {
     SceneCache cache;
-    ShadowMap *maps; // one for each of the frame's lights, and one for the ground
+    ShadowMap *maps; // one for each of the frame's lights
     size_t map_count, map_capacity;
     size_t bytes;
     unsigned clock;
@@ -59,13 +59,9 @@ static int inner_side(const ShadowMap *map) { return map->source.side - 2 * map-
 // The width and the corner keep to a grid, so that moving casters do not make still shadows crawl.
 static void fit_around_scene(const limn_scene *scene, ShadowMap *map) {
     double low[3], high[3];
-    for (int i = 0; i < 3; i++) {
-        high[i] = lm_scene_reach(scene, map->axes[i]);
-        low[i] = -lm_scene_reach(scene, vec3_scale(map->axes[i], -1));
-        if (!(low[i] <= high[i])) low[i] = high[i] = 0;
-    }
+    lm_scene_extent(scene, map->axes, low, high);
     double needed = fmax(fmax(high[0] - low[0], high[1] - low[1]), 1e-3 * (high[2] - low[2]));
-    map->width = exp2(ceil(4 * log2(fmax(1.02 * map->source.margin * needed, 1e-30))) / 4);
+    map->width = exp2(ceil(4 * log2(fmax(1.02 * needed, 1e-30))) / 4);
     double texel = map->width / inner_side(map);
     map->origin = vec3_scale(map->axes[2], low[2] - 0.01 * map->width);
     for (int i = 0; i < 2; i++)
@@ -99,7 +95,7 @@ static ShadowSource describe_source(const limn_light_desc *light, float radius,
         source.type == LIMN_LIGHT_POINT
             ? (Vec3){0, 0, 1}
             : vec3_scale(vec3_normalize(light->direction), source.type == LIMN_LIGHT_SPOT ? 1 : -1);
-    source.margin = 1;
+
     if (source.type != LIMN_LIGHT_DIRECTIONAL) {
         source.position = light->position;
         source.range = light->range;
@@ -114,11 +110,9 @@ static ShadowSource describe_source(const limn_light_desc *light, float radius,
 }
 
 static void aim_map_at_view(const View *view, size_t light_count, ShadowMap *map) {
-    for (int i = 0; i < 3; i++) {
-        Vec3 axis = vec3_scale(map->axes[i], i < 2 ? 1 / map->width : 1);
-        vec3_to_floats(view_direction(view, axis), map->from_view.rows[i]);
-        map->from_view.rows[i][3] = (float)vec3_dot(axis, vec3_sub(view->eye, map->origin));
-    }
+    for (int i = 0; i < 3; i++)
+        measure_in_view(view, map->origin, vec3_scale(map->axes[i], i < 2 ? 1 / map->width : 1),
+                        map->from_view.rows[i]);
     map->texel = (float)(map->width / inner_side(map));
     double pixels =
         map->source.softness > 0
@@ -144,25 +138,14 @@ static ShadowMap *update_map(const limn_scene *scene, const Frame *frame, size_t
     return map;
 }
 
-// On the ground, the light from all around is shadowed as one very wide lamp overhead would be.
-static void prepare_overhead(const limn_scene *scene, Frame *frame) {
-    limn_light_desc lamp = {.type = LIMN_LIGHT_DIRECTIONAL, .direction = lm_scene_axes(scene).up};
-    frame->overhead = lm_shade_light(&lamp, &frame->view, 1);
-    frame->overhead.radius = 0.9f;
-    ShadowSource source = describe_source(&lamp, frame->overhead.radius, 1);
-    source.margin = 2.5;
-    frame->overhead.shadow = update_map(scene, frame, frame->lighting.count, &source);
-    frame->overhead.shadow->wanted_texel = 1e18f; // always level 0
-}
-
 bool lm_prepare_shadows(limn_scene *scene, Frame *frame) {
     limn_context *context = scene->context;
     const Lighting *lighting = &frame->lighting;
     ShadowCache *cache = lm_scene_cache(scene, CACHE_SHADOWS, sizeof *cache, destroy_shadow_cache);
-    if (!cache || !lm_reserve(context, &cache->maps, &cache->map_capacity, lighting->count + 1,
+    if (!cache || !lm_reserve(context, &cache->maps, &cache->map_capacity, lighting->count,
                               sizeof *cache->maps))
         return false;
-    while (cache->map_count <= lighting->count) cache->maps[cache->map_count++] = (ShadowMap){0};
+    while (cache->map_count < lighting->count) cache->maps[cache->map_count++] = (ShadowMap){0};
     cache->clock += frame->purpose == FOR_PICTURE;
     for (unsigned age = 1024; age > 1 && cache->bytes > SHEET_BUDGET; age /= 2)
         for (size_t i = 0; i < cache->map_count; i++)
@@ -175,7 +158,7 @@ bool lm_prepare_shadows(limn_scene *scene, Frame *frame) {
         light->shadow = update_map(scene, frame, i, &source);
         frame->has_shadows = true;
     }
-    if (frame->desc.ground) prepare_overhead(scene, frame);
+
     return true;
 }
 
@@ -235,8 +218,8 @@ static View sheet_view(const ShadowMap *map, int32_t key) {
     return view;
 }
 
-static limn_result add_sheet(limn_scene *scene, const SheetRequest *request, SheetDrawer *draw,
-                             void *shared) {
+static limn_result add_sheet(Rasterizer *rasterizer, const SheetRequest *request) {
+    limn_scene *scene = rasterizer->scene;
     limn_context *context = scene->context;
     ShadowMap *map = request->map;
     size_t place = sheet_place(map, request->key);
@@ -245,29 +228,24 @@ static limn_result add_sheet(limn_scene *scene, const SheetRequest *request, She
                     sizeof *map->sheets))
         return fail_out_of_memory(context);
     View view = sheet_view(map, request->key);
-    limn_image image = {.pixels = lm_heap_allocate(&context->texture_heap, sheet_bytes(map)),
-                        .width = view.width,
-                        .height = view.height,
-                        .format = LIMN_FORMAT_R32F};
-    if (!image.pixels) return fail_out_of_memory(context);
-    image.stride = image_stride(&image);
-    limn_result result = draw(shared, &view, &image);
+    float *depths = lm_heap_allocate(&context->texture_heap, sheet_bytes(map));
+    if (!depths) return fail_out_of_memory(context);
+    limn_result result = lm_draw_casters(rasterizer, &view, depths);
     if (result != LIMN_OK) {
-        lm_heap_free(&context->texture_heap, image.pixels);
+        lm_heap_free(&context->texture_heap, depths);
         return result;
     }
     memmove(map->sheets + place + 1, map->sheets + place,
             (map->sheet_count++ - place) * sizeof *map->sheets);
-    map->sheets[place] = (ShadowSheet){request->key, map->clock, image.pixels};
+    map->sheets[place] = (ShadowSheet){request->key, map->clock, depths};
     ((ShadowCache *)scene->caches[CACHE_SHADOWS])->bytes += sheet_bytes(map);
     return LIMN_OK;
 }
 
-limn_result lm_draw_requested_sheets(limn_scene *scene, Frame *frame, SheetDrawer *draw,
-                                     void *shared) {
+limn_result lm_draw_requested_sheets(Rasterizer *rasterizer, Frame *frame) {
     for (RasterWorker *worker = frame->workers; worker < frame->workers + frame->worker_count;
          worker++)
         for (; worker->requests; worker->requests = worker->requests->next)
-            LM_TRY(add_sheet(scene, worker->requests, draw, shared));
+            LM_TRY(add_sheet(rasterizer, worker->requests));
     return LIMN_OK;
 }

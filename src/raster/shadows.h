@@ -3,7 +3,7 @@
 // camera, so they serve until the light or the scene's surfaces change.
 #pragma once
 
-#include "raster/frame.h"
+#include "raster/pass.h"
 
 // A sheet's key is its column, row, level and cube face, from the lowest bits up.
 enum { SHEET_LEVELS = 11, KEY_ROW = 11, KEY_LEVEL = 22, KEY_FACE = 26 };
@@ -19,8 +19,8 @@ typedef struct ShadowSource {
     Vec3 position, direction;
     double range, half_angle; // of a local light
     double softness;          // the tangent of a wide light's radius; 0 for a sharp one
-    double margin;            // the map's width over the scene's
-    int side, border;         // of a sheet, in texels; the border repeats its neighbours
+
+    int side, border; // of a sheet, in texels; the border repeats its neighbours
     limn_light_type type;
 } ShadowSource;
 
@@ -54,9 +54,5 @@ bool lm_prepare_shadows(limn_scene *scene, Frame *frame);
 // For tiles. If the sheet is missing, returns null and leaves a request with the worker.
 const float *lm_find_sheet(const Frame *frame, RasterWorker *worker, ShadowMap *map, int32_t key);
 
-// Draws depths through a view.
-typedef limn_result SheetDrawer(void *shared, const View *view, const limn_image *depths);
-
 // Draws the sheets that the frame's workers have asked for.
-limn_result lm_draw_requested_sheets(limn_scene *scene, Frame *frame, SheetDrawer *draw,
-                                     void *shared);
+limn_result lm_draw_requested_sheets(Rasterizer *rasterizer, Frame *frame);

@@ -6,6 +6,7 @@
 #include "path/path.h"
 #include "raster/bins.h"
 #include "raster/clip.h"
+#include "raster/ground.h"
 #include "raster/raster.h"
 #include "raster/shadows.h"
 #include "raster/tile.h"

@@ -37,6 +37,7 @@
 #include "raster/shadows.wide.h"
 #include "raster/shaders.wide.h"
 #include "raster/resolve.wide.h"
+#include "raster/ground.wide.h"
 #include "raster/background.wide.h"
 #include "raster/backdrop.wide.h"
 #include "raster/store.wide.h"
@@ -54,8 +55,8 @@
 // clang-format on
 
 static const Backend compiled_backend = {
-    .raster = {run_geometry_job, run_tile_job, run_albedo_job, run_reflection_job,
-               run_backdrop_job},
+    .raster = {run_geometry_job, run_tile_job, run_albedo_job, run_reflection_job, run_backdrop_job,
+               run_ground_job},
     .rays = {split_items, run_query_job, sizeof(Followers)},
     .paths = {run_albedo_job, run_path_job, run_develop_job},
 };

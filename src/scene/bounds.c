@@ -48,6 +48,17 @@ double lm_scene_reach(const limn_scene *scene, Vec3 direction) {
     return best;
 }
 
+bool lm_scene_extent(const limn_scene *scene, const Vec3 axes[3], double low[3], double high[3]) {
+    bool is_empty = false;
+    for (int i = 0; i < 3; i++) {
+        high[i] = lm_scene_reach(scene, axes[i]);
+        low[i] = 0 - lm_scene_reach(scene, vec3_scale(axes[i], -1));
+        is_empty = high[i] == -INFINITY;
+        if (is_empty) low[i] = high[i] = 0;
+    }
+    return !is_empty;
+}
+
 limn_result limn_get_scene_info(limn_scene *scene, limn_scene_info *info) {
     if (!scene) return LIMN_ERROR_ARGUMENT;
     if (!info)
@@ -71,13 +82,9 @@ limn_result limn_get_scene_info(limn_scene *scene, limn_scene_info *info) {
         info->lines += mesh->line_count;
         info->points += mesh->point_count;
     }
-    Vec3 high = {lm_scene_reach(scene, (Vec3){1, 0, 0}), lm_scene_reach(scene, (Vec3){0, 1, 0}),
-                 lm_scene_reach(scene, (Vec3){0, 0, 1})};
-    info->empty = high.x == -INFINITY;
-    if (info->empty) return LIMN_OK;
-    Vec3 below = {lm_scene_reach(scene, (Vec3){-1, 0, 0}), lm_scene_reach(scene, (Vec3){0, -1, 0}),
-                  lm_scene_reach(scene, (Vec3){0, 0, -1})};
-    info->low = vec3_sub((Vec3){0}, below);
-    info->high = high;
+    double low[3], high[3];
+    info->empty = !lm_scene_extent(scene, (Vec3[]){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, low, high);
+    info->low = (Vec3){low[0], low[1], low[2]};
+    info->high = (Vec3){high[0], high[1], high[2]};
     return LIMN_OK;
 }

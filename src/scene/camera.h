@@ -22,6 +22,12 @@ static inline Vec3 view_direction(const View *view, Vec3 world) {
                   vec3_dot(view->forward, world)};
 }
 
+// The row of a matrix that measures points in view space along `axis`, from `origin`.
+static inline void measure_in_view(const View *view, Vec3 origin, Vec3 axis, float row[4]) {
+    vec3_to_floats(view_direction(view, axis), row);
+    row[3] = (float)vec3_dot(axis, vec3_sub(view->eye, origin));
+}
+
 // A box in view space: x right, y down, z forward.
 typedef struct ViewBox {
     float low[3], high[3];

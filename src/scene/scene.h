@@ -21,7 +21,7 @@ typedef struct SceneCache {
     void (*destroy)(limn_context *context, struct SceneCache *cache);
 } SceneCache;
 
-enum { CACHE_RAYS, CACHE_PATHS, CACHE_AMBIENT, CACHE_SHADOWS, CACHE_COUNT };
+enum { CACHE_RAYS, CACHE_PATHS, CACHE_AMBIENT, CACHE_SHADOWS, CACHE_GROUND, CACHE_COUNT };
 
 struct limn_scene {
     limn_context *context;

@@ -32,15 +32,15 @@ typedef struct StudioRow {
 
 // A grey room, lighter above, which metal needs something to reflect in.
 static void paint_room(const StudioRow *row) {
-    float grey = 0.14f + 0.14f * smooth_step(-0.25f, 0.05f, row->height) +
-                 0.14f * smooth_step(0.1f, 1, row->height);
+    float grey = 0.21f + 0.17f * smooth_step(-0.25f, 0.05f, row->height) +
+                 0.15f * smooth_step(0.1f, 1, row->height);
     for (int x = 0; x < STUDIO_WIDTH; x++)
         memcpy(row->texels[x], (float[]){grey, grey, grey, 1}, sizeof *row->texels);
 }
 
 static void paint_soft_box(const StudioRow *row, limn_light_desc light) {
     static const float inner = 0.96f, outer = 0.91f; // cosines: about 20 degrees in radius
-    static const float share = 0.7f;                 // the room gives the rest of the light
+    static const float share = 0.75f;                // the room gives the rest of the light
     float axis[3], solid_angle = (float)LM_PI * (2 - inner - outer);
     vec3_to_floats(vec3_normalize(light.direction), axis);
     for (int x = 0; x < STUDIO_WIDTH; x++) {
