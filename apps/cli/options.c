@@ -110,6 +110,8 @@ static const Option table[] = {
 
     {"input-format", 0,   LOADING,   &model_format_value, AT(input_format), "Input",
      "the scenes' format (by content and extension)"},
+    {"scene",        0,   LOADING,   &scene_value,        AT(scene),        "Input",
+     "one of a glTF file's scenes; indices start at 0 (its default)"},
     {"asset-root",   0,   LOADING,   &folder_value,       AT(asset_root),   "Input",
      "the only folder that models may refer to (their own)"},
 

@@ -31,7 +31,7 @@ typedef struct Options {
     const char *camera, *cameras;
 
     OptionalColor color;
-    const char *texture, *input_format, *asset_root;
+    const char *texture, *input_format, *scene, *asset_root;
     int shader, filter, samples, shadows;
     double point_size, line_width;
     bool wireframe, ground, denoise;

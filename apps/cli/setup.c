@@ -87,15 +87,19 @@ static size_t count_emitters(const limn_scene *scene) {
 static Status load_file(Setup *setup, const char *path) {
     const char *format = "";
     limn_load_desc desc = {.format = setup->options->input_format,
+                           .scene = setup->options->scene,
                            .asset_root = setup->options->asset_root,
                            .reading = pass_on_input,
                            .user = &setup->inputs,
                            .format_found = &format};
     size_t emitters = count_emitters(setup->scene);
     limn_result result = limn_load(setup->scene, path, &desc);
-    if (result == LIMN_ERROR_ARGUMENT && desc.format && !*format)
-        return WRONG_USAGE("--input-format: %s", limn_error_message(setup->context));
+    // The library judges the names of formats and scenes.
+    if (result == LIMN_ERROR_ARGUMENT && (desc.scene || (desc.format && !*format)))
+        return WRONG_USAGE("%s", limn_error_message(setup->context));
     TRY(check(setup->context, result));
+    if (desc.scene && strcmp(format, "gltf") != 0 && strcmp(format, "glb") != 0)
+        report_warning(&setup->report, "--scene does nothing for %s, which is not glTF", path);
     setup->lights_itself |= !strcmp(format, "obj") && count_emitters(setup->scene) > emitters;
     return STATUS_DONE;
 }

@@ -280,6 +280,8 @@ const ValueType folder_value = {
     .placeholder = "DIR|none", .parse = parse_name, .expected = "a folder or none"};
 const ValueType camera_value = {
     .placeholder = "NAME|INDEX", .parse = parse_name, .expected = "a camera's name or index"};
+const ValueType scene_value = {
+    .placeholder = "NAME|INDEX", .parse = parse_name, .expected = "a scene's name or index"};
 
 static bool parse_image_format(const char *text, void *field) {
     return (*(const limn_file_format **)field = limn_find_file_format(text)) != NULL;

@@ -77,6 +77,7 @@ typedef struct ValueType {
 } ValueType;
 
 extern const ValueType file_value, folder_value, camera_value;    // const char *
+extern const ValueType scene_value;                               // const char *
 extern const ValueType threads_value, frames_value, warmup_value; // int
 extern const ValueType stops_value, fov_value, distance_value;    // double
 extern const ValueType pixels_value;                              // double

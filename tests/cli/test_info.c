@@ -82,6 +82,20 @@ static void lists_lights(void **state) {
     assert_contains(run_limn("info lamp.gltf").out.data, "torch (spot, 5,5,5)");
 }
 
+static void chooses_a_scene(void **state) {
+    (void)state;
+    write_text("two.gltf",
+               "{\"asset\": {}, \"extensions\": {\"KHR_lights_punctual\": {\"lights\": "
+               "[{\"type\": \"point\"}]}}, \"nodes\": "
+               "[{\"extensions\": {\"KHR_lights_punctual\": {\"light\": 0}}}], \"scenes\": "
+               "[{\"name\": \"night\"}, {\"name\": \"day\", \"nodes\": [0]}]}");
+    assert_contains(run_limn("info two.gltf").out.data, "lights     0");
+    assert_contains(run_limn("info two.gltf --scene day").out.data, "lights     1");
+    assert_contains(run_limn("info two.gltf --scene 1").out.data, "lights     1");
+    expect_failure(2, "dusk", "info two.gltf --scene dusk");
+    expect_failure(1, "not glTF", "info square.obj --scene 0 --strict --quiet");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(counts_and_measures),
@@ -89,6 +103,7 @@ int main(void) {
         FOLDER_TEST(passes_on_the_asset_root),
         FOLDER_TEST(keeps_names_harmless),
         FOLDER_TEST(lists_lights),
+        FOLDER_TEST(chooses_a_scene),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

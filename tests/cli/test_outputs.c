@@ -22,7 +22,9 @@ static void picks_the_format(void **state) {
     run_limn(SQUARE "-o a.exr --depth d.exr");
     assert_memory_equal(read_file("a.exr").data, "v/1\1", 4);
     assert_memory_equal(read_file("d.exr").data, "v/1\1", 4);
-    assert_int_equal(count_files(), 2 + 6);
+    run_limn(SQUARE "-o a.webp");
+    assert_memory_equal(read_file("a.webp").data + 8, "WEBP", 4);
+    assert_int_equal(count_files(), 2 + 7);
 
     expect_failure(2, "unknown image format", SQUARE "-o a.txt");
     expect_failure(2, ".pfm", SQUARE "--depth a.jpg");
