@@ -52,6 +52,10 @@ static void draws_the_room_from_its_camera(void **state) {
     assert_false(same_picture(room, png("--view iso")));
     assert_false(same_picture(room, png("--wireframe")));
     assert_false(same_picture(room, png("--filter nearest")));
+    assert_false(same_picture(room, png("--shader phong")));
+    assert_false(same_picture(room, png("--aa 1")));
+    assert_false(same_picture(room, png("--shadows off")));
+    assert_false(same_picture(room, png("--tonemap none")));
 }
 
 static void reports_as_json(void **state) {
@@ -131,6 +135,28 @@ static void applies_shaders_colors_and_textures(void **state) {
     expect_failure(1, "has no UVs", "render bare.obj --texture room.png -o b.png --strict -q");
 }
 
+static double opaque_pixels(const char *more) {
+    char arguments[160];
+    snprintf(arguments, sizeof arguments, "--eye 0,0,3 --target 0,0,0 --strict %s", more);
+    Picture picture = png(arguments);
+    double sum = 0;
+    for (int i = 0; i < SIDE * SIDE; i++) sum += picture.values[4 * i + 3] / 255;
+    return sum;
+}
+
+static void sizes_lines_and_points(void **state) {
+    (void)state;
+    write_text("line.obj", "v -9 0 0\nv 9 0 0\nl 1 2\n");
+    write_text("point.obj", "v 0 0 0\np 1\n");
+    assert_near(opaque_pixels("line.obj"), SIDE, 0);
+    assert_near(opaque_pixels("line.obj --line-width 3"), 3 * SIDE, 0);
+    assert_near(opaque_pixels("point.obj --point-size 5"), 5 * 5, 0);
+    assert_near(number_at(run_json("info line.obj point.obj --json"), "lines"), 1, 0);
+    assert_near(number_at(run_json("info line.obj point.obj --json"), "points"), 1, 0);
+    expect_failure(1, "lines and points",
+                   "render line.obj --mode pt -o b.png --size 4x4 --strict -q");
+}
+
 static const float *lit(const char *lights) {
     char arguments[160];
     snprintf(arguments, sizeof arguments,
@@ -159,6 +185,7 @@ int main(void) {
         FOLDER_TEST(merges_scenes),
         FOLDER_TEST(chooses_the_background),
         FOLDER_TEST(applies_shaders_colors_and_textures),
+        FOLDER_TEST(sizes_lines_and_points),
         FOLDER_TEST(adds_lights),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
