@@ -4,6 +4,8 @@
 #include "base/vector.h"
 #include "scene/scene.h"
 
+#include <stdio.h>
+
 typedef struct ModelFormat {
     const char *name; // also its extension
     limn_result (*read)(Loader *loader);
@@ -13,23 +15,40 @@ typedef struct ModelFormat {
 
 static const ModelFormat model_formats[] = {
     {"glb", lm_read_gltf, lm_looks_like_glb, false},
+    {"fbx", lm_read_with_assimp, lm_looks_like_fbx, false},
     {"stl", lm_read_stl, lm_looks_like_stl, true}, // early, since its header may say anything
     {"ply", lm_read_ply, lm_looks_like_ply, false},
     {"gltf", lm_read_gltf, lm_looks_like_gltf, false},
+    {"dae", lm_read_with_assimp, lm_looks_like_collada, false},
+    {"3mf", lm_read_with_assimp, lm_looks_like_3mf, true},
     {"obj", lm_read_obj, lm_looks_like_obj, false},
 };
-static const char model_format_names[] = "obj, gltf, glb, stl and ply";
+static const ModelFormat other_format = {"assimp", lm_read_with_assimp, NULL, false};
 
-static const ModelFormat *model_format_named(Text name) {
+// Null if no reader knows `loader->format`.
+static const ModelFormat *find_model_format(const Loader *loader) {
     for (size_t i = 0; i < LM_COUNT(model_formats); i++)
-        if (lm_text_is(name, model_formats[i].name)) return &model_formats[i];
-    return NULL;
+        if (lm_text_is(loader->format, model_formats[i].name)) return &model_formats[i];
+    return lm_is_assimp_format(loader->format) ? &other_format : NULL;
 }
 
-static const ModelFormat *detect_model_format(const Loader *loader) {
+static Text detect_model_format(const Loader *loader) {
     for (size_t i = 0; i < LM_COUNT(model_formats); i++)
-        if (model_formats[i].recognizes(&loader->file)) return &model_formats[i];
-    return model_format_named(lm_file_extension(loader->path));
+        if (model_formats[i].recognizes(&loader->file))
+            return text_from_string(model_formats[i].name);
+    return lm_file_extension(loader->path);
+}
+
+static limn_result fail_on_unknown_format(Loader *loader) {
+    const char *named = loader->desc.format, *missing = lm_assimp_fault();
+    char others[128] = ", fbx, dae, 3mf and Assimp's other formats";
+    if (missing) snprintf(others, sizeof others, "; the others need %s", missing);
+    if (named)
+        return lm_load_fail(loader, LIMN_ERROR_ARGUMENT,
+                            "unknown format '%s'; limn reads obj, gltf, glb, stl, ply%s", named,
+                            others);
+    return lm_load_fail(loader, LIMN_ERROR_UNSUPPORTED,
+                        "unknown model format; limn reads obj, gltf, glb, stl, ply%s", others);
 }
 
 // Stands a file's model upright in the scene, with its front to the front.
@@ -64,18 +83,14 @@ static limn_result read_model_upright(Loader *loader, const ModelFormat *format)
 
 static limn_result read_model(Loader *loader) {
     const limn_load_desc *desc = &loader->desc;
-    const ModelFormat *format = NULL;
-    if (desc->format && !(format = model_format_named(text_from_string(desc->format))))
-        return lm_load_fail(loader, LIMN_ERROR_ARGUMENT, "unknown format '%s'; limn reads %s",
-                            desc->format, model_format_names);
     if (!lm_is_affine(&desc->transform))
         return lm_load_fail(loader, LIMN_ERROR_ARGUMENT, "the transform is not finite and affine");
 
     LM_TRY(lm_read_described_file(loader->context, loader->path, desc, &loader->file));
     LM_TRY(lm_find_asset_folders(loader->path, &loader->offers, &loader->folders));
-    if (!format && !(format = detect_model_format(loader)))
-        return lm_load_fail(loader, LIMN_ERROR_UNSUPPORTED, "unknown model format; limn reads %s",
-                            model_format_names);
+    loader->format = desc->format ? text_from_string(desc->format) : detect_model_format(loader);
+    const ModelFormat *format = find_model_format(loader);
+    if (!format) return fail_on_unknown_format(loader);
     if (desc->format_found) *desc->format_found = format->name;
     LM_TRY(read_model_upright(loader, format));
     if (!loader->has_instances) lm_load_warn(loader, "the model has no triangles, lines or points");

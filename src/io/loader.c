@@ -275,3 +275,13 @@ LoadedTexture lm_load_texture_file(Loader *loader, const char *referrer, Text re
     *index = (uint32_t)loader->texture_count++;
     return loader->textures[*index] = texture;
 }
+
+bool lm_is_named_as_normal_map(Text path) {
+    static const char *const marks[] = {"normal", "_nor", "nrm", "_ddn", "_n."};
+    const char *start = path.end;
+    while (start > path.at && start[-1] != '/' && start[-1] != '\\') start--;
+    for (const char *end = start; end <= path.end; end++)
+        for (size_t i = 0; i < LM_COUNT(marks); i++)
+            if (lm_text_ends_with((Text){start, end}, marks[i])) return true;
+    return false;
+}

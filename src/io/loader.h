@@ -13,6 +13,7 @@ typedef struct Loader {
     limn_scene *scene;
     limn_context *context;
     const char *path;
+    Text format; // its usual extension
     limn_load_desc desc;
     limn_transform transform; // from the file's space to the scene's
     double scale;             // of lengths, by that transform
@@ -38,11 +39,19 @@ limn_result lm_read_obj(Loader *loader);
 limn_result lm_read_gltf(Loader *loader);
 limn_result lm_read_stl(Loader *loader);
 limn_result lm_read_ply(Loader *loader);
+limn_result lm_read_with_assimp(Loader *loader);
 bool lm_looks_like_stl(const FileData *file);
 bool lm_looks_like_ply(const FileData *file);
 bool lm_looks_like_obj(const FileData *file);
 bool lm_looks_like_glb(const FileData *file);
 bool lm_looks_like_gltf(const FileData *file);
+bool lm_looks_like_fbx(const FileData *file);
+bool lm_looks_like_collada(const FileData *file);
+bool lm_looks_like_3mf(const FileData *file);
+
+bool lm_is_assimp_format(Text extension);
+// Null, or what follows "needs" in a message that Assimp is missing.
+const char *lm_assimp_fault(void);
 
 // Sets `transform`, for a reader to call again once it knows the file's up axis.
 void lm_stand_upright(Loader *loader, bool is_z_up);
@@ -104,3 +113,6 @@ LoadedTexture lm_load_texture_bytes(Loader *loader, const char *name, const void
                                     size_t size);
 // Gives the same texture for every reference to one file. See lm_find_asset for `referrer`.
 LoadedTexture lm_load_texture_file(Loader *loader, const char *referrer, Text reference);
+
+// Blender and others write normal maps as bump maps, and only their names give them away.
+bool lm_is_named_as_normal_map(Text path);

@@ -238,23 +238,12 @@ static void read_mtl_surface(const MtlMaterial *material, limn_material_desc *de
     read_mtl_map(material, MTL_DIFFUSE_MAP, &desc->base_color_map);
 }
 
-// Blender and others write normal maps as bump maps, and only their names give them away.
-static bool is_named_as_normal_map(Text path) {
-    static const char *const marks[] = {"normal", "_nor", "nrm", "_ddn", "_n."};
-    const char *start = path.end;
-    while (start > path.at && start[-1] != '/' && start[-1] != '\\') start--;
-    for (const char *end = start; end <= path.end; end++)
-        for (size_t i = 0; i < LM_COUNT(marks); i++)
-            if (lm_text_ends_with((Text){start, end}, marks[i])) return true;
-    return false;
-}
-
 static void read_mtl_relief(const MtlMaterial *material, limn_material_desc *desc) {
     MtlKey key = material->arguments[MTL_NORMAL_MAP].at ? MTL_NORMAL_MAP : MTL_BUMP_MAP;
     if (!material->arguments[key].at) return;
     MtlMapOptions options;
     Text path = parse_mtl_map(material->arguments[key], &options);
-    if (key == MTL_NORMAL_MAP || is_named_as_normal_map(path)) {
+    if (key == MTL_NORMAL_MAP || lm_is_named_as_normal_map(path)) {
         read_mtl_map(material, key, &desc->normal_map);
         desc->normal_scale = options.bump_scale;
     } else {

@@ -1,0 +1,159 @@
+// Assimp's meshes, each of which has one material and any mix of points, lines and polygons.
+#include "io/assimp.h"
+
+#include "io/marks.h"
+#include "io/triangulate.h"
+
+// ---- Vertices ----------------------------------------------------------------------------------
+
+static float *copy_assimp_vectors(Loader *loader, const struct aiVector3D *source, size_t count) {
+    _Static_assert(sizeof *source == 3 * sizeof(float), "Assimp is built with floats");
+    float *values = source ? lm_load_allocate(loader, count, sizeof *source) : NULL;
+    return values ? memcpy(values, source, count * sizeof *source) : NULL;
+}
+
+// Assimp's V runs upwards.
+static float *convert_assimp_uvs(Loader *loader, const struct aiVector3D *source, size_t count) {
+    float *uvs = source ? lm_load_allocate(loader, count, 2 * sizeof(float)) : NULL;
+    for (size_t i = 0; uvs && i < count; i++) {
+        uvs[2 * i] = source[i].x;
+        uvs[2 * i + 1] = 1 - source[i].y;
+    }
+    return uvs;
+}
+
+static float *convert_assimp_colors(Loader *loader, const struct aiColor4D *source, size_t count) {
+    float *colors = source ? lm_load_allocate(loader, count, 4 * sizeof(float)) : NULL;
+    for (size_t i = 0; colors && i < count; i++) {
+        const float rgb[] = {source[i].r, source[i].g, source[i].b};
+        for (size_t c = 0; c < 3; c++)
+            colors[4 * i + c] = limn_linear_from_srgb(LM_CLAMP(rgb[c], 0, 1));
+        colors[4 * i + 3] = 1;
+    }
+    return colors;
+}
+
+// The node is the first joint, and so holds the vertices that no bone moves.
+static limn_result pose_assimp_vertices(Assimp *assimp, const struct aiMesh *mesh, float *positions,
+                                        float *normals, limn_transform *world) {
+    Loader *loader = assimp->loader;
+    Skin skin = {.joint_count = (size_t)mesh->mNumBones + 1};
+    skin.joints = lm_load_allocate(loader, skin.joint_count, sizeof *skin.joints);
+    Influences *influences =
+        lm_load_allocate_zeroed(loader, mesh->mNumVertices, sizeof *influences);
+    LM_TRY(loader->status);
+
+    skin.joints[0] = *world;
+    for (uint32_t joint = 1; joint < skin.joint_count; joint++) {
+        const struct aiBone *bone = mesh->mBones[joint - 1];
+        skin.joints[joint] = limn_compose(lm_assimp_node_transform(assimp, &bone->mName),
+                                          lm_assimp_transform(&bone->mOffsetMatrix));
+        for (size_t i = 0; bone->mWeights && i < bone->mNumWeights; i++)
+            if (bone->mWeights[i].mVertexId < mesh->mNumVertices)
+                lm_add_influence(loader, &influences[bone->mWeights[i].mVertexId], joint,
+                                 bone->mWeights[i].mWeight);
+    }
+    lm_pose_vertices(&skin, influences, mesh->mNumVertices, positions, normals, NULL);
+    *world = lm_skin_placement(&skin);
+    return loader->status;
+}
+
+// ---- Faces -------------------------------------------------------------------------------------
+
+// The points, lines or triangles that a face gives, whichever have so many corners.
+static size_t count_assimp_shapes(const struct aiFace *face, size_t corners) {
+    if (corners == 3 && face->mNumIndices > 3) return face->mNumIndices - 2;
+    return face->mNumIndices == corners;
+}
+
+static bool cut_assimp_polygon(limn_context *context, const struct aiMesh *mesh,
+                               const struct aiFace *face, Triangulator *triangulator,
+                               uint32_t *indices) {
+    if (!lm_reserve_polygon(context, triangulator, face->mNumIndices)) return false;
+    for (size_t i = 0; i < face->mNumIndices; i++)
+        triangulator->points[i] = vec3_from_assimp(mesh->mVertices[face->mIndices[i]]);
+    lm_triangulate(triangulator, face->mNumIndices);
+    for (size_t i = 0; i < 3 * count_assimp_shapes(face, 3); i++)
+        indices[i] = face->mIndices[triangulator->triangles[i]];
+    return true;
+}
+
+// `desc` holds the vertices and the material.
+static limn_result load_assimp_part(Loader *loader, const struct aiMesh *mesh, size_t corners,
+                                    limn_mesh_desc desc, limn_mesh *handle) {
+    size_t count = 0;
+    for (size_t f = 0; f < mesh->mNumFaces; f++)
+        count += count_assimp_shapes(&mesh->mFaces[f], corners);
+    if (count == 0) return LIMN_OK;
+    uint32_t *indices = lm_load_allocate(loader, count, corners * sizeof *indices);
+    uint32_t *source_faces = lm_load_allocate(loader, count, sizeof *source_faces);
+    desc.indices = indices;
+    desc.source_faces = source_faces;
+    count_primitives(&desc, corners, count);
+
+    Triangulator triangulator = {0};
+    for (uint32_t f = 0; f < mesh->mNumFaces && loader->status == LIMN_OK; f++) {
+        const struct aiFace *face = &mesh->mFaces[f];
+        size_t shapes = count_assimp_shapes(face, corners);
+        if (shapes == 1) memcpy(indices, face->mIndices, corners * sizeof *indices);
+        if (shapes > 1 && !cut_assimp_polygon(loader->context, mesh, face, &triangulator, indices))
+            load_out_of_memory(loader);
+        for (size_t i = 0; i < shapes; i++) *source_faces++ = f;
+        indices += shapes * corners;
+    }
+    lm_free_triangulator(loader->context, &triangulator);
+
+    // Beside polygons, the normals of lines and points are only filler.
+    if (corners < 3 && mesh->mPrimitiveTypes >= aiPrimitiveType_TRIANGLE) desc.normals = NULL;
+    if (corners == 1) lm_size_points(loader, *desc.materials, count);
+    return lm_load_mesh(loader, &desc, handle);
+}
+
+// ---- Meshes ------------------------------------------------------------------------------------
+
+// A skin replaces the node's transform.
+static limn_result convert_assimp_mesh(Assimp *assimp, const struct aiMesh *mesh,
+                                       limn_transform *world, AssimpMesh *loaded) {
+    Loader *loader = assimp->loader;
+    limn_material material = lm_assimp_material(assimp, mesh);
+    size_t block_count = loader->block_count, count = mesh->mNumVertices;
+    float *positions = copy_assimp_vectors(loader, mesh->mVertices, count);
+    float *normals = copy_assimp_vectors(loader, mesh->mNormals, count);
+    limn_mesh_desc desc = {.name = mesh->mName.data,
+                           .vertex_count = count,
+                           .positions = positions,
+                           .normals = normals,
+                           .uvs = convert_assimp_uvs(loader, mesh->mTextureCoords[0], count),
+                           .second_uvs = convert_assimp_uvs(loader, mesh->mTextureCoords[1], count),
+                           .colors = convert_assimp_colors(loader, mesh->mColors[0], count),
+                           .material_count = 1,
+                           .materials = &material};
+    LM_TRY(loader->status);
+    if (mesh->mNumBones) LM_TRY(pose_assimp_vertices(assimp, mesh, positions, normals, world));
+
+    *loaded = (AssimpMesh){.bounds = empty_point_bounds(), .is_loaded = true};
+    for (size_t i = 0; i < count; i++)
+        grow_point_bounds(&loaded->bounds, vec3_from_floats(&positions[3 * i]));
+    for (size_t corners = 1; corners <= 3; corners++)
+        LM_TRY(load_assimp_part(loader, mesh, corners, desc, &loaded->parts[corners - 1]));
+    lm_load_release(loader, block_count);
+    return LIMN_OK;
+}
+
+limn_result lm_load_assimp_mesh(Assimp *assimp, const AssimpNode *node, size_t index) {
+    Loader *loader = assimp->loader;
+    const struct aiMesh *mesh = assimp->scene->mMeshes[index];
+    AssimpMesh *loaded = &assimp->meshes[index];
+    limn_transform world = node->world;
+    if (!loaded->is_loaded || mesh->mNumBones)
+        LM_TRY(convert_assimp_mesh(assimp, mesh, &world, loaded));
+    grow_point_bounds(&assimp->bounds, transform_point(&world, loaded->bounds.low));
+    grow_point_bounds(&assimp->bounds, transform_point(&world, loaded->bounds.high));
+
+    const char *name = node->source->mName.length ? node->source->mName.data : mesh->mName.data;
+    if (!*name) name = lm_load_string(loader, lm_file_stem(loader->path));
+    for (size_t i = LM_COUNT(loaded->parts); i-- > 0;)
+        if (loaded->parts[i].generation)
+            LM_TRY(lm_load_instance(loader, name, loaded->parts[i], world));
+    return loader->status;
+}
