@@ -100,6 +100,7 @@ static struct aiString assimp_texture_path(const AssimpMaterial *material,
                                            enum aiTextureType type) {
     struct aiString path = {0};
     material->assimp->library.get_string(material->source, AI_MATKEY_TEXTURE(type, 0), &path);
+    if (strncmp(path.data, "$texture", 8) == 0) path = (struct aiString){0}; // a mere placeholder
     return path;
 }
 
@@ -121,16 +122,14 @@ static bool read_assimp_map(const AssimpMaterial *material, enum aiTextureType t
 
 // ---- Meaning. In these formats a texture replaces the value beside it. -------------------------
 
-static void read_assimp_base_color(const AssimpMaterial *material, bool has_vertex_colors,
-                                   limn_material_desc *desc) {
+static void read_assimp_base_color(const AssimpMaterial *material, limn_material_desc *desc) {
+    limn_color color = desc->base_color;
     if (read_assimp_map(material, aiTextureType_BASE_COLOR, &desc->base_color_map) ||
-        read_assimp_map(material, aiTextureType_DIFFUSE, &desc->base_color_map) ||
-        has_vertex_colors)
-        desc->base_color = (limn_color){1, 1, 1};
-    else if (!read_assimp_color(material, AI_MATKEY_BASE_COLOR, &desc->base_color))
-        read_assimp_color(material, AI_MATKEY_COLOR_DIFFUSE, &desc->base_color);
-    desc->base_color =
-        color_times(desc->base_color, 1 / fmaxf(brightest_channel(desc->base_color), 1));
+        read_assimp_map(material, aiTextureType_DIFFUSE, &desc->base_color_map))
+        color = (limn_color){1, 1, 1};
+    else if (!read_assimp_color(material, AI_MATKEY_BASE_COLOR, &color))
+        read_assimp_color(material, AI_MATKEY_COLOR_DIFFUSE, &color);
+    desc->base_color = color_times(color, 1 / fmaxf(brightest_channel(color), 1));
 }
 
 static void read_assimp_gloss(const AssimpMaterial *material, limn_material_desc *desc) {
@@ -159,7 +158,8 @@ static void read_assimp_emission(const AssimpMaterial *material, limn_material_d
     if (read_assimp_map(material, aiTextureType_EMISSION_COLOR, &desc->emission_map) ||
         read_assimp_map(material, aiTextureType_EMISSIVE, &desc->emission_map))
         desc->emission = (limn_color){1, 1, 1};
-    else if (!assimp_texture_path(material, aiTextureType_EMISSIVE).length)
+    else if (!assimp_texture_path(material, aiTextureType_EMISSIVE).length &&
+             !assimp_texture_path(material, aiTextureType_EMISSION_COLOR).length)
         read_assimp_color(material, AI_MATKEY_COLOR_EMISSIVE, &desc->emission);
 }
 
@@ -201,7 +201,7 @@ limn_material lm_assimp_material(Assimp *assimp, const struct aiMesh *mesh) {
     if (strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) != 0 ||
         assimp_texture_path(&material, aiTextureType_DIFFUSE).length) {
         desc.name = name.data;
-        read_assimp_base_color(&material, has_vertex_colors, &desc);
+        read_assimp_base_color(&material, &desc);
         read_assimp_gloss(&material, &desc);
         read_assimp_emission(&material, &desc);
         read_assimp_relief(&material, &desc);

@@ -99,6 +99,8 @@ static limn_result load_assimp_camera(Assimp *assimp, const struct aiCamera *cam
         .near_plane = camera->mClipPlaneNear * unit,
         .far_plane = camera->mClipPlaneFar * unit,
     };
+    // Of a Collada camera without a name, Assimp reads nothing and reports less than a degree.
+    if (camera->mAspect == 0 && desc.fov < 1) desc.fov = 40;
     if (!lm_load_camera(assimp->loader, desc, lm_assimp_node_transform(assimp, &camera->mName)))
         lm_load_warn(assimp->loader, "camera '%s' can see nothing, and is left out", desc.name);
     return assimp->loader->status;

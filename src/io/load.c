@@ -25,18 +25,23 @@ static const ModelFormat model_formats[] = {
 };
 static const ModelFormat other_format = {"assimp", lm_read_with_assimp, NULL, false};
 
-// Null if no reader knows `loader->format`.
-static const ModelFormat *find_model_format(const Loader *loader) {
+// Null if no reader knows the name.
+static const ModelFormat *find_model_format(Text name) {
     for (size_t i = 0; i < LM_COUNT(model_formats); i++)
-        if (lm_text_is(loader->format, model_formats[i].name)) return &model_formats[i];
-    return lm_is_assimp_format(loader->format) ? &other_format : NULL;
+        if (lm_text_is(name, model_formats[i].name)) return &model_formats[i];
+    return lm_is_assimp_format(name) ? &other_format : NULL;
 }
 
+// OBJ has no signature, and other text formats share some of its statements.
 static Text detect_model_format(const Loader *loader) {
-    for (size_t i = 0; i < LM_COUNT(model_formats); i++)
-        if (model_formats[i].recognizes(&loader->file))
-            return text_from_string(model_formats[i].name);
-    return lm_file_extension(loader->path);
+    Text extension = lm_file_extension(loader->path);
+    for (size_t i = 0; i < LM_COUNT(model_formats); i++) {
+        const ModelFormat *format = &model_formats[i];
+        if (!format->recognizes(&loader->file)) continue;
+        if (format->read == lm_read_obj && find_model_format(extension) == &other_format) break;
+        return text_from_string(format->name);
+    }
+    return extension;
 }
 
 static limn_result fail_on_unknown_format(Loader *loader) {
@@ -89,7 +94,7 @@ static limn_result read_model(Loader *loader) {
     LM_TRY(lm_read_described_file(loader->context, loader->path, desc, &loader->file));
     LM_TRY(lm_find_asset_folders(loader->path, &loader->offers, &loader->folders));
     loader->format = desc->format ? text_from_string(desc->format) : detect_model_format(loader);
-    const ModelFormat *format = find_model_format(loader);
+    const ModelFormat *format = find_model_format(loader->format);
     if (!format) return fail_on_unknown_format(loader);
     if (desc->format_found) *desc->format_found = format->name;
     LM_TRY(read_model_upright(loader, format));

@@ -181,6 +181,18 @@ limn_material_desc material_named(const char *name) {
     return desc;
 }
 
+limn_light_desc light_named(const char *name) {
+    limn_light_desc desc;
+    assert_int_equal(limn_get_light(scene, limn_find_light(scene, name), &desc), LIMN_OK);
+    return desc;
+}
+
+limn_camera_desc camera_named(const char *name) {
+    limn_camera_desc desc;
+    assert_int_equal(limn_get_camera(scene, limn_find_camera(scene, name), &desc), LIMN_OK);
+    return desc;
+}
+
 limn_material_desc material_of(const char *instance, size_t triangle) {
     limn_mesh_desc mesh = mesh_of(instance);
     limn_material material =

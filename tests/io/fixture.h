@@ -28,7 +28,7 @@ int run_obj_tests(void), run_mtl_tests(void), run_polygon_tests(void), run_gltf_
 int run_asset_tests(void), run_image_tests(void), run_output_tests(void), run_damage_tests(void);
 int run_text_tests(void), run_real_file_tests(void), run_environment_tests(void);
 int run_denoise_tests(void), run_stl_tests(void), run_ply_tests(void);
-int run_compression_tests(void), run_memory_tests(void);
+int run_compression_tests(void), run_memory_tests(void), run_assimp_tests(void);
 
 // ---- Files; folders on the way are made ---------------------------------------------------------
 
@@ -71,6 +71,8 @@ limn_instance_desc instance_named(const char *name);
 limn_mesh_desc mesh_of(const char *instance);
 limn_material_desc material_named(const char *name);
 limn_material_desc material_of(const char *instance, size_t triangle);
+limn_light_desc light_named(const char *name);
+limn_camera_desc camera_named(const char *name);
 Corner corner_of(const char *instance, size_t corner);
 // Decodes a texture; the caller frees the pixels.
 limn_image decode_texture(limn_texture texture);

@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include <locale.h>
+
 // clang-format off
 static const struct {
     float positions[4][3];
@@ -208,12 +210,6 @@ TEST(cameras_follow_their_nodes) {
     assert_near(camera.ortho_height, 6);
     assert_near(camera.far_plane, 50);
     assert_warned("cameras[2]");
-}
-
-static limn_light_desc light_named(const char *name) {
-    limn_light_desc desc;
-    assert_int_equal(limn_get_light(scene, limn_find_light(scene, name), &desc), LIMN_OK);
-    return desc;
 }
 
 #define LIGHT(index) "'extensions':{'KHR_lights_punctual':{'light':" #index "}}"
@@ -612,6 +608,15 @@ TEST(what_a_later_version_or_an_optional_extension_adds_is_ignored) {
     assert_load_fails("model.gltf", LIMN_ERROR_UNSUPPORTED, "version 2.1");
 }
 
+TEST(a_decimal_comma_locale_changes_nothing) {
+    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8")) skip();
+    float alpha = load_material(ALPHA(0.25)).alpha;
+    load_obj("v 0 0 0\nv 1.5 0 0\nv 0 1 0\nf 1 2 3\n");
+    setlocale(LC_NUMERIC, "C");
+    assert_near(alpha, 0.25);
+    assert_vec3(scene_info().high, 1.5, 1, 0);
+}
+
 int run_gltf_tests(void) {
     const struct CMUnitTest tests[] = {
         CASE(strided_and_quantized_accessors_are_converted),
@@ -643,6 +648,7 @@ int run_gltf_tests(void) {
         CASE(occlusion_and_thickness_take_their_channels),
         CASE(webp_is_preferred_and_other_images_fall_back),
         CASE(what_a_later_version_or_an_optional_extension_adds_is_ignored),
+        CASE(a_decimal_comma_locale_changes_nothing),
     };
     return cmocka_run_group_tests_name("gltf", tests, NULL, NULL);
 }

@@ -95,6 +95,9 @@ TEST(real_models_have_their_published_triangle_counts) {
         {"gltf/PirateMeshopt/*.glb", 5010},
         {"gltf/FlashbangWebP/*.glb", 8289},
         {"gltf/AmgDraco/*.glb", 661880},
+        {"other/fbx/maya*.fbx", 1604},
+        {"other/fbx/animation*.fbx", 2112},
+        {"other/collada/*.dae", 4212},
         {"gltf/SimpleInstancing/*/*.gl*", 1500},
     };
     for (size_t i = 0; i < LM_COUNT(models); i++) {
