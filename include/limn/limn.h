@@ -581,7 +581,7 @@ LIMN_API void limn_clear_film(limn_film *film);
 LIMN_API int limn_film_samples(const limn_film *film);
 
 // Cleans `color` in place, guided by the other two. All are packed, with three floats a pixel.
-// Returns null, or a text that says what went wrong.
+// Returns null, or a text that says what went wrong. A ground's shadow may take a second call.
 typedef const char *limn_denoiser(void *user, int width, int height, float *color,
                                   const float *albedo, const float *normals);
 

@@ -40,10 +40,7 @@ static void warn_of_marks(const limn_scene *scene, PathCache *cache) {
 
 static bool update_lights(limn_scene *scene, PathFrame *frame) {
     limn_context *context = scene->context;
-    if (!scene->caches[CACHE_PATHS])
-        scene->caches[CACHE_PATHS] = lm_duplicate(
-            context, &(PathCache){.cache = {destroy_path_cache}}, 1, sizeof(PathCache));
-    PathCache *cache = (PathCache *)scene->caches[CACHE_PATHS];
+    PathCache *cache = lm_scene_cache(scene, CACHE_PATHS, sizeof *cache, destroy_path_cache);
     if (!cache || !lm_prepare_environment(scene, &frame->environment)) return false;
     if (cache->lights_revision != scene->revision + 1) {
         warn_of_marks(scene, cache);

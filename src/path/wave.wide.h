@@ -2,9 +2,6 @@
 // thread's cache. Laine, Karras and Aila, "Megakernels considered harmful", 2013.
 #pragma once
 
-#include "path/ground.wide.h"
-#include "path/record.wide.h"
-
 // Of a pixel. Jittering filters as well, so a full pixel would blur twice.
 static const float camera_footprint = 0.5f;
 

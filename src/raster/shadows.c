@@ -7,6 +7,7 @@ enum {
     SHARP_BORDER = 2,
     SOFT_SIDE = 512,
     SOFT_BORDER = 64, // which bounds a penumbra's radius
+    SHEET_SIZES = 4,  // each half the one before
     // Beyond this many lights, sheets shrink and texels grow, so that memory stays about the same.
     FULL_DETAIL_LIGHTS = 8,
     SHEET_BUDGET =
@@ -18,11 +19,17 @@ static const double soft_texels_across_picture = 220;
 static const double least_soft_radius = 0.06;
 static const double widest_spot = 60; // degrees; a wider one gets a cube
 
+// A dropped sheet's memory waits for the next one, since a moving scene drops them all every frame.
+typedef struct SpareSheet {
+    struct SpareSheet *next;
+} SpareSheet;
+
 typedef struct ShadowCache {
     SceneCache cache;
     ShadowMap *maps; // one for each of the frame's lights
     size_t map_count, map_capacity;
-    size_t bytes;
+    SpareSheet *spares[SHEET_SIZES];
+    size_t bytes; // of the sheets in use
     unsigned clock;
 } ShadowCache;
 
@@ -31,25 +38,48 @@ static size_t sheet_bytes(const ShadowMap *map) {
     return ((size_t)map->source.side * (size_t)map->source.side + 4) * sizeof(float);
 }
 
+static SpareSheet **spare_sheets(ShadowCache *cache, const ShadowMap *map) {
+    return &cache->spares[__builtin_ctz((unsigned)(SOFT_SIDE / map->source.side))];
+}
+
+// Returns null without memory.
+static float *take_sheet_memory(limn_context *context, ShadowCache *cache, const ShadowMap *map) {
+    SpareSheet **spares = spare_sheets(cache, map), *spare = *spares;
+    if (spare) *spares = spare->next;
+    float *depths =
+        spare ? (void *)spare : lm_heap_allocate(&context->texture_heap, sheet_bytes(map));
+    if (depths) cache->bytes += sheet_bytes(map);
+    return depths;
+}
+
+static void give_back_sheet_memory(ShadowCache *cache, const ShadowMap *map, void *depths) {
+    SpareSheet **spares = spare_sheets(cache, map);
+    *spares = memcpy(depths, &(SpareSheet){*spares}, sizeof(SpareSheet));
+    cache->bytes -= sheet_bytes(map);
+}
+
 // Drops the sheets that have gone unused for at least `age` frames.
-static void drop_sheets(limn_context *context, ShadowCache *cache, ShadowMap *map, unsigned age) {
+static void drop_sheets(ShadowCache *cache, ShadowMap *map, unsigned age) {
     size_t kept = 0;
     for (ShadowSheet *sheet = map->sheets; sheet < map->sheets + map->sheet_count; sheet++)
-        if (cache->clock - atomic_load(&sheet->last_used) < age) {
+        if (cache->clock - atomic_load(&sheet->last_used) < age)
             memmove(&map->sheets[kept++], sheet, sizeof *sheet);
-        } else {
-            lm_heap_free(&context->texture_heap, sheet->depths);
-            cache->bytes -= sheet_bytes(map);
-        }
+        else
+            give_back_sheet_memory(cache, map, sheet->depths);
     map->sheet_count = kept;
 }
 
 static void destroy_shadow_cache(limn_context *context, SceneCache *header) {
     ShadowCache *cache = (ShadowCache *)header;
     for (size_t i = 0; i < cache->map_count; i++) {
-        drop_sheets(context, cache, &cache->maps[i], 0);
+        drop_sheets(cache, &cache->maps[i], 0);
         lm_free(context, cache->maps[i].sheets);
     }
+    for (size_t i = 0; i < SHEET_SIZES; i++)
+        for (SpareSheet *spare = cache->spares[i], *next; spare; spare = next) {
+            next = spare->next;
+            lm_heap_free(&context->texture_heap, spare);
+        }
     lm_free(context, cache->maps);
     lm_free(context, cache);
 }
@@ -128,7 +158,7 @@ static ShadowMap *update_map(const limn_scene *scene, const Frame *frame, size_t
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false difference only costs time
     if (map->revision != scene->surface_revision + 1 ||
         memcmp(&map->source, source, sizeof *source) != 0) {
-        drop_sheets(scene->context, cache, map, 0);
+        drop_sheets(cache, map, 0);
         memcpy(&map->source, source, sizeof *source);
         map->revision = scene->surface_revision + 1;
         place_map(scene, map);
@@ -148,8 +178,7 @@ bool lm_prepare_shadows(limn_scene *scene, Frame *frame) {
     while (cache->map_count < lighting->count) cache->maps[cache->map_count++] = (ShadowMap){0};
     cache->clock += frame->purpose == FOR_PICTURE;
     for (unsigned age = 1024; age > 1 && cache->bytes > SHEET_BUDGET; age /= 2)
-        for (size_t i = 0; i < cache->map_count; i++)
-            drop_sheets(context, cache, &cache->maps[i], age);
+        for (size_t i = 0; i < cache->map_count; i++) drop_sheets(cache, &cache->maps[i], age);
 
     for (size_t i = 0; i < lighting->count; i++) {
         ShadeLight *light = &lighting->lights[i];
@@ -228,17 +257,18 @@ static limn_result add_sheet(Rasterizer *rasterizer, const SheetRequest *request
                     sizeof *map->sheets))
         return fail_out_of_memory(context);
     View view = sheet_view(map, request->key);
-    float *depths = lm_heap_allocate(&context->texture_heap, sheet_bytes(map));
+    ShadowCache *cache = (ShadowCache *)scene->caches[CACHE_SHADOWS];
+    float *depths = take_sheet_memory(context, cache, map);
     if (!depths) return fail_out_of_memory(context);
     limn_result result = lm_draw_casters(rasterizer, &view, depths);
     if (result != LIMN_OK) {
-        lm_heap_free(&context->texture_heap, depths);
+        give_back_sheet_memory(cache, map, depths);
         return result;
     }
     memmove(map->sheets + place + 1, map->sheets + place,
             (map->sheet_count++ - place) * sizeof *map->sheets);
     map->sheets[place] = (ShadowSheet){request->key, map->clock, depths};
-    ((ShadowCache *)scene->caches[CACHE_SHADOWS])->bytes += sheet_bytes(map);
+
     return LIMN_OK;
 }
 

@@ -50,6 +50,8 @@
 #include "path/scatter.wide.h"
 #include "path/batch.wide.h"
 #include "path/shadow.wide.h"
+#include "path/ground.wide.h"
+#include "path/record.wide.h"
 #include "path/wave.wide.h"
 #include "path/develop.wide.h"
 // clang-format on
