@@ -97,7 +97,7 @@ static void run_ground_job(void *shared, size_t row, int worker) {
 
 LM_WIDE vf hidden_sky(const Ground *ground, v3 place) {
     vf fractions[2], rows[2];
-    vi cells[2], pair[2];
+    vi cells[2], square[2][2];
     for (int axis = 0; axis < 2; axis++) {
         vf along = axis ? place.z : place.x,
            coordinate = vf_div(along, vf_offset(vf_abs(along), 1));
@@ -107,10 +107,10 @@ LM_WIDE vf hidden_sky(const Ground *ground, v3 place) {
     }
     int32_t index[LANES];
     vi_store(index, vi_add(vi_mul(cells[1], vi_splat(GROUND_SIDE)), cells[0]));
-    for (size_t row = 0; row < 2; row++) {
-        vi_gather_pairs((const uint32_t *)ground->hidden + row * GROUND_SIDE, index, pair);
-        rows[row] = vf_mix(vf_from_bits(pair[0]), vf_from_bits(pair[1]), fractions[0]);
-    }
+    vi_gather_squares((const uint32_t *)ground->hidden, index, GROUND_SIDE, square);
+    for (size_t row = 0; row < 2; row++)
+        rows[row] =
+            vf_mix(vf_from_bits(square[row][0]), vf_from_bits(square[row][1]), fractions[0]);
     return vf_mix(rows[0], rows[1], fractions[1]);
 }
 

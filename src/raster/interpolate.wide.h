@@ -10,11 +10,12 @@ typedef struct ScreenTriangles {
     Triangles attributes; // with the normals and tangents in view space
     v3 face_normal;
     vf bulges[3]; // how far the smooth surface stands off each edge, over the weights of its ends
+    vf bends[3];  // the products of the normal's changes towards the other corners
 } ScreenTriangles;
 
 typedef struct ShaderNeeds {
     AttributeNeeds attributes;
-    bool position, shadows;
+    bool position, shadows, curvature;
 } ShaderNeeds;
 
 LM_WIDE v3 to_pixel_steps(v3 plane) {
@@ -126,6 +127,12 @@ static void set_up_screen_triangles(const Frame *frame, const Draw *draw, const 
         (CornerVectors){v3_scale(normal.first, side), v3_scale(normal.to_second, side),
                         v3_scale(normal.to_third, side)};
     if (needs.attributes.tangent) set_up_tangents(frame, draw, &corners, triangles);
+    if (needs.curvature) {
+        vf scale = vf_inverse(v3_dot(normal.first, normal.first));
+        screen->bends[0] = vf_mul(v3_dot(normal.to_second, normal.to_second), scale);
+        screen->bends[1] = vf_mul(v3_dot(normal.to_second, normal.to_third), vf_scale(scale, 2));
+        screen->bends[2] = vf_mul(v3_dot(normal.to_third, normal.to_third), scale);
+    }
     if (needs.shadows) set_up_bulges(draw, &corners, side, screen);
 }
 
@@ -172,6 +179,17 @@ LM_WIDE vf lift_at(const ScreenTriangles *screen, vi slots, const Barycentrics *
                               vf_mul(vf_permute(screen->bulges[2], slots), at->third));
     return vf_fma(towards_first, first,
                   vf_mul(vf_permute(screen->bulges[0], slots), vf_mul(at->second, at->third)));
+}
+
+// The variance of the normal within a pixel.
+LM_WIDE vf normal_variance_at(const ScreenTriangles *screen, vi slots, const Barycentrics *at) {
+    vf second = vf_fma(at->second_dx, at->second_dx, vf_square(at->second_dy)),
+       third = vf_fma(at->third_dx, at->third_dx, vf_square(at->third_dy)),
+       both = vf_fma(at->second_dx, at->third_dx, vf_mul(at->second_dy, at->third_dy));
+    vf sum = vf_fma(vf_permute(screen->bends[0], slots), second,
+                    vf_fma(vf_permute(screen->bends[1], slots), both,
+                           vf_mul(vf_permute(screen->bends[2], slots), third)));
+    return vf_scale(sum, 1.0f / 12);
 }
 
 // `normal` is a unit vector on the side that is seen.

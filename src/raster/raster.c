@@ -94,7 +94,7 @@ static limn_result draw_backdrop(Rasterizer *rasterizer, Frame *picture) {
     *map = (RadianceMap){.unit = 1};
     for (int level = 0; LM_MAX(view->width, view->height) >> level >= 2; level++)
         add_radiance_level(map, LM_MAX(view->width >> level, 2), LM_MAX(view->height >> level, 2));
-    map->texels = lm_arena_push(&context->frame_arena, map->texel_count, sizeof *map->texels);
+    map->texels = lm_arena_push(&context->frame_arena, lay_out_radiance(map), sizeof *map->texels);
     ArenaMark mark = lm_arena_mark(&context->frame_arena);
     BackdropJob job = {
         map, 0, {.width = view->width, .height = view->height, .format = LIMN_FORMAT_RGBA32F}};
@@ -111,7 +111,7 @@ static limn_result draw_backdrop(Rasterizer *rasterizer, Frame *picture) {
     demands.ambient = true; // so that the lights, and with them the shadow maps, are the picture's
     LM_TRY(draw_colors(rasterizer, &demands, &frame));
     for (; job.level < map->level_count; job.level++)
-        lm_parallel_for(context, radiance_jobs(map, job.level), rasterizer->kernels->backdrop,
+        lm_parallel_for(context, radiance_rows(map, job.level), rasterizer->kernels->backdrop,
                         &job);
     lm_arena_rewind(&context->frame_arena, mark);
     lm_charge_stage(rasterizer, LIMN_STAGE_SHADE);

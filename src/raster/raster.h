@@ -9,7 +9,7 @@ typedef struct RasterKernels {
     Job *geometry, *tile, *albedo, *reflections, *backdrop, *ground;
 } RasterKernels;
 
-// Fills a level from the one before it, or the first from the picture.
+// Fills a level, row by row, from the one before it, or the first from the picture.
 typedef struct BackdropJob {
     const RadianceMap *map;
     int level;

@@ -38,6 +38,7 @@ LM_WIDE void interpolate_parcel(const ScreenTriangles *screen, const Parcel *par
     if (needs.attributes.tangent)
         batch->tangents[i] = tangents_at(batch->draw, screen, slots, &at, points->normal,
                                          vi_less(vi_load(parcel->ids), vi_splat(0)));
+    if (needs.curvature) batch->normal_variance[i] = normal_variance_at(screen, slots, &at);
     if (needs.position)
         points->position = v3_add_scaled(sight.origin, sight.step,
                                          value_at(pick_corner_values(&screen->depth, &slots), &at));

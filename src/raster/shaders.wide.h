@@ -7,7 +7,7 @@ typedef struct ShadeBatch {
     Surfaces surfaces;
     LitPoints points[SHADE_BATCH];
     TangentFrames tangents[SHADE_BATCH];
-    vf wire[SHADE_BATCH];
+    vf wire[SHADE_BATCH], normal_variance[SHADE_BATCH];
     int count;
 
     const Frame *frame;
@@ -33,6 +33,11 @@ LM_WIDE ShaderNeeds shader_needs(const Frame *frame, const Draw *draw) {
     needs.attributes.normal = draw->shader != LIMN_SHADER_TEXTURE;
     needs.position =
         needs.shadows || (is_lit(draw) && frame->lighting.any_is_local) || draw->shows_backdrop;
+    const ShadeMaterial *material = draw->material;
+    bool is_matte = material->desc.roughness >= 0.5f && !material->maps[MAP_ROUGHNESS].chain &&
+                    !(material->features & FEATURE_COAT);
+    needs.curvature = draw->shader == LIMN_SHADER_PBR && draw->mesh->desc.normals &&
+                      material->features && !is_matte;
     return needs;
 }
 
@@ -121,15 +126,17 @@ static void shade_pbr(const ShadeBatch *batch, Shaded *shaded) {
     for (int i = 0; i < count; i++)
         make_bsdf(lighting->albedo, material, &at[i], &points[i].to_eye, (vf[]){vf_splat(1)},
                   &bsdfs[i]);
-    for (int i = 0; i < count; i++)
-        colors[i] =
-            v3_add_scaled(colors[i], pbr_ambient(lighting, &bsdfs[i], &at[i], points[i].to_eye),
-                          vf_scale(ambient_share(material, &at[i]), lighting->exposure));
     for (int i = 0; material->features & FEATURE_SHEET && i < count; i++)
         if (draw->shows_backdrop)
             add_backdrop(batch, &points[i], &at[i], &bsdfs[i], &colors[i]);
         else
             shaded->passing[i] = bsdfs[i].sheet_albedo;
+    for (int i = 0; batch->needs.curvature && i < count; i++)
+        spread_over_pixel(batch->normal_variance[i], &at[i], &bsdfs[i]);
+    for (int i = 0; i < count; i++)
+        colors[i] =
+            v3_add_scaled(colors[i], pbr_ambient(lighting, &bsdfs[i], &at[i], points[i].to_eye),
+                          vf_scale(ambient_share(material, &at[i]), lighting->exposure));
 
     for (const ShadeLight *light = lighting->lights; light < lighting->lights + lighting->count;
          light++) {

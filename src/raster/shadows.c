@@ -16,7 +16,7 @@ enum {
 
 static const double sharp_texel_pixels = 2.5; // at most; a level's texels are up to twice as fine
 static const double soft_texels_across_picture = 220;
-static const double least_soft_radius = 0.06;
+
 static const double widest_spot = 60; // degrees; a wider one gets a cube
 
 // A dropped sheet's memory waits for the next one, since a moving scene drops them all every frame.

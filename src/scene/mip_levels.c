@@ -13,6 +13,7 @@ typedef struct SourceTables {
     uint16_t linear[256];   // of each 8-bit code
     uint32_t parts[3][256]; // of a texel, for each channel
     int alpha_channel;
+    bool starts_with_green;
 } SourceTables;
 
 // The first level is read straight from the image, since a linear copy would be twice its size.
@@ -140,9 +141,15 @@ static inline uint32_t encode_linear(TexelSum value) {
 }
 
 static inline uint32_t encode_color(const MipLevel *level, int x, int y) {
-    if (level->texels) return encode_linear(level_value(level, x, y));
+    if (level->texels) {
+        TexelSum value = level_value(level, x, y);
+        return encode_linear(
+            level->tables->starts_with_green ? (TexelSum){value[1], value[2], value[0]} : value);
+    }
     const uint8_t *pixel = level->pixels + 4 * ((size_t)y * (size_t)level->width + (size_t)x);
     const uint32_t(*parts)[256] = level->tables->parts;
+    if (level->tables->starts_with_green)
+        return join_parts(parts[0][pixel[1]], parts[1][pixel[2]], parts[2][pixel[0]]);
     return join_parts(parts[0][pixel[0]], parts[1][pixel[1]], parts[2][pixel[2]]);
 }
 
@@ -253,6 +260,7 @@ static SourceTables source_tables(const MipChain *chain, const uint8_t *pixels) 
         (chain->content & ~MIP_KEEPING_COVERAGE) == MIP_OPACITY &&
         is_opaque_throughout(pixels, (size_t)chain->width * (size_t)chain->height);
     SourceTables tables = {.alpha_channel = from_brightness ? 1 : 3}; // green stands for brightness
+    tables.starts_with_green = chain->content == MIP_DATA;
     for (int code = 0; code < 256; code++) {
         float value = (float)code / 255,
               linear =
@@ -277,7 +285,8 @@ bool lm_fill_mip_levels(limn_context *context, MipChain *chain, const uint8_t *p
     if (keeps_coverage) match.wanted = alpha_shares_of(&level);
     store_level(&level, chain->content, NULL, chain->texels);
     for (int index = 1; index < chain->level_count; index++) {
-        MipLevel half = {.texels = scratch,
+        MipLevel half = {.tables = &tables,
+                         .texels = scratch,
                          .width = level_side(level.width, 1),
                          .height = level_side(level.height, 1)};
         halve_level(&level, &half, chain->content == MIP_CUTOUT_COLOR);

@@ -24,9 +24,9 @@ enum {
 typedef enum MipContent {
     MIP_COLOR,        // sRGB colour; alpha is ignored
     MIP_CUTOUT_COLOR, // the same, but transparent texels do not tint the others
-    MIP_DATA,         // three linear numbers
-    MIP_ALPHA,        // alpha in the first value
-    MIP_OPACITY,      // the same, from brightness if the image is opaque throughout
+    MIP_DATA,    // green, blue and red as linear numbers, since many maps read only the first two
+    MIP_ALPHA,   // alpha in the first value
+    MIP_OPACITY, // the same, from brightness if the image is opaque throughout
     // Added to one of the last two: every level keeps the share that passes any cutoff.
     MIP_KEEPING_COVERAGE = 8,
 } MipContent;

@@ -24,19 +24,20 @@ LM_WIDE vi table_cell(vf place, int count, vf *fraction) {
 }
 
 // `start` is each lane's first entry.
-static AlbedoPair look_up_albedo(const uint32_t *table, vi start, vf cosine, vf roughness) {
+LM_WIDE AlbedoPair look_up_albedo(const uint32_t *table, vi start, vf cosine, vf roughness) {
     vf across, down;
     int32_t index[LANES];
     vi_store(index,
              vi_add(vi_add(start, table_cell(vf_safe_sqrt(cosine), ALBEDO_SIDE, &across)),
-                    vi_mul(table_cell(roughness, ALBEDO_SIDE, &down), vi_splat(ALBEDO_SIDE))));
+                    vh_dot(table_cell(roughness, ALBEDO_SIDE, &down), vi_splat(ALBEDO_SIDE))));
+    vi square[2][2];
+    LM_KEEP_IN_MEMORY(index);
+    vi_gather_squares(table, index, ALBEDO_SIDE, square);
     AlbedoPair rows[2];
-    for (size_t row = 0; row < 2; row++) {
-        vi pair[2];
-        LM_KEEP_IN_MEMORY(index);
-        vi_gather_pairs(table + row * ALBEDO_SIDE, index, pair);
-        rows[row] = mix_albedos(unpack_albedos(pair[0]), unpack_albedos(pair[1]), across);
-    }
+    LM_UNROLL
+    for (size_t row = 0; row < 2; row++)
+        rows[row] =
+            mix_albedos(unpack_albedos(square[row][0]), unpack_albedos(square[row][1]), across);
     AlbedoPair found = mix_albedos(rows[0], rows[1], down);
     return (AlbedoPair){vf_scale(found.first, 1.0f / 0xFFFF),
                         vf_scale(found.second, 1.0f / 0xFFFF)};

@@ -4,8 +4,8 @@
 
 enum { SKY_WIDTH = 256, SKY_HEIGHT = 128, SHARPEST_SIDE = 1024, FIRST_BLURRED_LEVEL = 2 };
 
-static const double key_cone = 0.88; // the cosine of the angle within which a key is gathered
-static const double least_key_share = 0.06; // of all the light
+static const double least_key_share = 0.06;   // of all the light
+static const double least_key_radius = 0.005; // the sun's
 
 // The part of a row or column of `count` texels that one of `cells` covers.
 typedef struct CellSpan {
@@ -119,33 +119,50 @@ static Vec3 brightest_direction(const SkyPatch *patches, size_t count, double *m
     return vec3_from_floats(best->direction);
 }
 
-// Cuts off whatever rises far above the mean around `towards`, and returns it as one light.
-static KeyLight take_key_light(const Environment *sky, Vec3 towards, double mean) {
+// A texel near the brightest direction that is brighter than the mean.
+typedef struct KeyTexel {
+    float *color;
+    Vec3 direction;
+    double solid_angle, brightness;
+} KeyTexel;
+
+static size_t find_key_texels(const Environment *sky, Vec3 towards, double mean, KeyTexel *found) {
     SkyAngles angles = sky_angles(sky);
-    double peak = 0, power = 0;
+    size_t count = 0;
+    for (int y = 0; y < sky->height; y++)
+        for (int x = 0; x < sky->width; x++) {
+            float *color = sky_texel_at(sky, x, y);
+            if (sum_of_channels(color) > mean &&
+                vec3_dot(texel_direction(&angles, x, y), towards) > key_cone)
+                found[count++] = (KeyTexel){color, texel_direction(&angles, x, y),
+                                            angles.solid_angle[y], sum_of_channels(color)};
+        }
+    return count;
+}
+
+// Cuts the texels down to a ceiling, and returns what that took as one light.
+static KeyLight take_key_light(KeyTexel *texels, size_t count, double mean, float *ceiling) {
+    double kept = mean, power = 0, angles = 0;
+    for (size_t i = 0; i < count; i++) kept = LM_MAX(kept, 0.003 * texels[i].brightness);
+    *ceiling = (float)kept;
     Vec3 moment = {0}, color = {0};
-    for (int is_cutting = 0; is_cutting < 2; is_cutting++)
-        for (int y = 0; y < sky->height; y++)
-            for (int x = 0; x < sky->width; x++) {
-                float *texel = sky_texel_at(sky, x, y);
-                double brightness = sum_of_channels(texel), kept = LM_MAX(mean, 0.01 * peak);
-                Vec3 direction = texel_direction(&angles, x, y);
-                if (brightness <= kept || vec3_dot(direction, towards) < key_cone) continue;
-                peak = LM_MAX(peak, brightness);
-                if (!is_cutting) continue;
-                double taken = (1 - kept / brightness) * angles.solid_angle[y];
-                color = vec3_add_scaled(color, vec3_from_floats(texel), taken);
-                moment = vec3_add_scaled(moment, direction, brightness * taken);
-                power += brightness * taken;
-                for (int c = 0; c < 3; c++) texel[c] *= (float)(kept / brightness);
-            }
+    for (KeyTexel *texel = texels; texel < texels + count; texel++) {
+        double taken = LM_MAX(1 - kept / texel->brightness, 0);
+        color = vec3_add_scaled(color, vec3_from_floats(texel->color), taken * texel->solid_angle);
+        for (int c = 0; c < 3; c++) texel->color[c] *= (float)(1 - taken);
+        texel->brightness *= taken * texel->solid_angle;
+        moment = vec3_add_scaled(moment, texel->direction, texel->brightness);
+        power += texel->brightness;
+    }
     if (!(power > least_key_share * 4 * LM_PI * mean)) return (KeyLight){0};
-    // An even disc has the mean cosine (1 + cos(radius)) / 2.
-    double mean_cosine = fmin(vec3_length(moment) / power, 1);
-    color = vec3_scale(color, mean_cosine);
-    return (KeyLight){vec3_normalize(moment),
+    Vec3 direction = vec3_normalize(moment);
+    for (const KeyTexel *texel = texels; texel < texels + count; texel++)
+        angles += texel->brightness * vec3_length(vec3_sub(texel->direction, direction));
+    color = vec3_scale(color, vec3_length(moment) / power);
+    // The mean angle in an even disc is two thirds of its radius.
+    return (KeyLight){direction,
                       {(float)color.x, (float)color.y, (float)color.z},
-                      (float)acos(2 * mean_cosine - 1)};
+                      (float)fmax(1.5 * angles / power, least_key_radius)};
 }
 
 // A direction w lights a normal n by (3/8 + 2 w.n + 15/8 (w.n)^2) / 4 pi, and z z is 1 - x x - y y.
@@ -156,29 +173,39 @@ static void fit_diffuse_light(const SkyPatch *patches, size_t count, Ambient *am
         float terms[AMBIENT_TERMS] = {
             3.0f / 8 + k * z * z, 2 * x,         2 * y,         2 * z,        k * (x * x - z * z),
             k * (y * y - z * z),  2 * k * x * y, 2 * k * x * z, 2 * k * y * z};
+        for (int c = 0; c < 3; c++) ambient->mean[c] += patch->power[c] * (float)(0.25 / LM_PI);
         for (int i = 0; i < AMBIENT_TERMS; i++)
             for (int c = 0; c < 3; c++)
                 ambient->diffuse[i][c] += terms[i] * patch->power[c] * (float)(0.25 / LM_PI);
     }
 }
 
-// How many rows of patches resolve a level's lobe. Each also takes that many texels a side.
+// How many rows of patches resolve a level's lobe.
 static int rows_for_level(const Environment *environment, int level) {
-    if (level == FIRST_BLURRED_LEVEL) return environment->height > SKY_HEIGHT ? 64 : 40;
-    return level == FIRST_BLURRED_LEVEL + 1 ? 32 : 16;
+    if (level == FIRST_BLURRED_LEVEL) return environment->height > SKY_HEIGHT ? 64 : 32;
+    return level == FIRST_BLURRED_LEVEL + 1 ? 24 : 16;
 }
 
 static bool allocate_reflections(limn_context *context, const Environment *environment,
                                  RadianceMap *map) {
     int sharpest = LM_CLAMP(environment->height * 5 / 4, 64, SHARPEST_SIDE);
-    for (int level = 0; level <= ROUGHNESS_STEPS; level++) {
-        int side = level == 0   ? sharpest
-                   : level == 1 ? LM_MIN(sharpest, SKY_HEIGHT)
-                                : LM_MAX(rows_for_level(environment, level), 24);
-        add_radiance_level(map, side | 1, side | 1); // odd, so that texels lie on the folds
+    for (int level = 0; level < REFLECTION_LEVELS; level++) {
+        int side = level == 0                     ? sharpest
+                   : level == 1                   ? LM_MIN(sharpest, SKY_HEIGHT)
+                   : level == FIRST_BLURRED_LEVEL ? 64
+                                                  : 32;
+        side = (side - 1) | 1; // odd, so that texels lie on the folds
+        add_radiance_level(map, side, side);
     }
-    map->texels = lm_allocate(context, map->texel_count, sizeof *map->texels);
+    map->texels = lm_allocate(context, lay_out_radiance(map), sizeof *map->texels);
     return map->texels != NULL;
+}
+
+// The first whose lobe is so wide that the key's shape no longer shows. A sun has no shape to lose.
+static int first_keyless_level(float radius) {
+    return radius < least_soft_radius
+               ? 0
+               : LM_MIN(1 + (int)(ROUGHNESS_STEPS * sqrtf(radius / 3)), REFLECTION_LEVELS - 1);
 }
 
 static bool filter_environment(limn_context *context, const Environment *environment,
@@ -197,13 +224,23 @@ static bool filter_environment(limn_context *context, const Environment *environ
     double mean;
     Vec3 brightest = brightest_direction(coarse, COARSE_PATCHES, &mean);
     ambient->reflections.unit = (float)LM_CLAMP(mean, 1e-20, 1e30);
-    if (!environment->lacks_key) ambient->key = take_key_light(&rest, brightest, mean);
-    if (is_black(ambient->key.irradiance)) rest = whole;
-    // The first whose lobe is so wide that the key's shape no longer shows.
-    ambient->keyless_level = 1 + (int)(ROUGHNESS_STEPS * sqrtf(ambient->key.radius / 3));
-
+    KeyTexel *texels =
+        lm_arena_push(&context->frame_arena, (size_t)width * (size_t)height, sizeof *texels);
+    if (!texels) return false;
     ReflectionJob job = {.map = &ambient->reflections};
-    for (; job.level <= ROUGHNESS_STEPS; job.level++) {
+    float ceiling;
+    ambient->key = take_key_light(
+        texels, environment->lacks_key ? 0 : find_key_texels(&rest, brightest, mean, texels), mean,
+        &ceiling);
+    ambient->keyless_level = first_keyless_level(ambient->key.radius);
+    if (is_black(ambient->key.irradiance))
+        rest = whole;
+    else if (ambient->keyless_level == 0) {
+        job.ceiling = ceiling;
+        vec3_to_floats(brightest, job.key_direction);
+    }
+
+    for (; job.level < REFLECTION_LEVELS; job.level++) {
         job.sharp = job.level == 0                       ? *environment
                     : job.level < ambient->keyless_level ? whole
                                                          : rest;
@@ -213,7 +250,7 @@ static bool filter_environment(limn_context *context, const Environment *environ
             job.patches = sky_patches(context, &job.sharp, rows);
         if (count && !job.patches) return false;
         job.patch_count = count;
-        lm_parallel_for(context, radiance_jobs(job.map, job.level), fill_reflections, &job);
+        lm_parallel_for(context, radiance_rows(job.map, job.level), fill_reflections, &job);
     }
     fit_diffuse_light(job.patches, job.patch_count, ambient);
     return true;
@@ -232,7 +269,7 @@ const Ambient *lm_update_ambient(limn_scene *scene, const Environment *environme
     lm_free(context, ambient->reflections.texels);
     *ambient = (Ambient){.cache = ambient->cache};
     if (!environment->texels)
-        memcpy(ambient->diffuse[0], &environment->uniform, sizeof *ambient->diffuse);
+        memcpy(ambient->mean, &environment->uniform, sizeof ambient->mean);
     else if (!filter_environment(context, environment, fill_reflections, ambient))
         return NULL;
     ambient->revision = environment->revision;

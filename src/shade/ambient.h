@@ -10,9 +10,13 @@
 #include "shade/radiance.h"
 
 enum {
-    ROUGHNESS_STEPS = 8, // between the levels of the reflections
-    AMBIENT_TERMS = 9,   // 1, x, y, z, x x, y y, x y, x z and y z
+    ROUGHNESS_STEPS = 8,   // between the levels of the reflections
+    REFLECTION_LEVELS = 6, // rougher lobes are so wide that the quadratic serves them too
+    AMBIENT_TERMS = 9,     // 1, x, y, z, x x, y y, x y, x z and y z
 };
+
+static const float key_cone = 0.88f; // the cosine of the angle within which a key is gathered
+static const float least_soft_radius = 0.06f; // a smaller one is taken as a sun
 
 typedef struct KeyLight {
     Vec3 direction;
@@ -24,7 +28,7 @@ typedef struct Ambient {
     SceneCache cache;
     uint64_t revision;
     KeyLight key;
-    float diffuse[AMBIENT_TERMS][3]; // gives the irradiance over pi
+    float mean[3], diffuse[AMBIENT_TERMS][3]; // the second gives the irradiance over pi
     // Octahedral, and without texels if the environment is uniform. The sharp levels show the key
     // light as it looks; from `keyless_level` on, its highlight has to be added.
     RadianceMap reflections;
@@ -37,11 +41,12 @@ typedef struct SkyPatch {
     float power[3]; // radiance times solid angle
 } SkyPatch;
 
-// Fills a level by blurring `patches`, or without them from `sharp`.
+// Fills a level, row by row, by blurring `patches`, or without them from `sharp`.
 typedef struct ReflectionJob {
     const RadianceMap *map;
     int level;
     Environment sharp;
+    float key_direction[3], ceiling; // around which `sharp` is cut down to it, unless it is 0
     const SkyPatch *patches;
     size_t patch_count;
 } ReflectionJob;

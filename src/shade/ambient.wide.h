@@ -32,17 +32,27 @@ LM_WIDE v3 blur_patches(const ReflectionJob *job, v3 direction) {
     return v3_scale(sum, vf_inverse(total));
 }
 
-static void run_reflection_job(void *shared, size_t index, int worker) {
-    (void)worker;
-    const ReflectionJob *job = shared;
+LM_WIDE v3 sharp_reflection(const ReflectionJob *job, v3 direction) {
     const Environment *sharp = &job->sharp;
     Basis axes = {v3_splat(sharp->right), v3_splat(sharp->up), v3_splat(sharp->front)};
-    for (size_t first = index * RADIANCE_JOB_TEXELS, end = first + RADIANCE_JOB_TEXELS; first < end;
-         first += LANES) {
-        v3 direction = octahedral_direction(radiance_texel_points(job->map, job->level, first));
-        store_radiance(job->map, job->level, first,
+    v3 radiance = environment_radiance(sharp, out_of_basis(&axes, direction));
+    if (job->ceiling == 0) return radiance;
+    vm is_near_key = vf_less(vf_splat(key_cone), v3_dot(direction, v3_splat(job->key_direction)));
+    return v3_select(
+        is_near_key,
+        v3_scale(radiance, vf_min(vf_div(vf_splat(job->ceiling), v3_sum(radiance)), vf_splat(1))),
+        radiance);
+}
+
+static void run_reflection_job(void *shared, size_t row, int worker) {
+    (void)worker;
+    const ReflectionJob *job = shared;
+    for (int column = 0; column < radiance_columns(job->map, job->level); column += LANES) {
+        v3 direction =
+            octahedral_direction(radiance_texel_points(job->map, job->level, column, row));
+        store_radiance(job->map, job->level, column, row,
                        job->patches ? blur_patches(job, direction)
-                                    : environment_radiance(sharp, out_of_basis(&axes, direction)));
+                                    : sharp_reflection(job, direction));
     }
 }
 
@@ -52,43 +62,62 @@ LM_WIDE v3 into_scene_axes(const Lighting *lighting, v3 direction) {
                 v3_dot(v3_splat(rows[2]), direction)};
 }
 
-// The irradiance over pi, without the key light. `normal` is a unit vector in view space.
-LM_WIDE v3 diffuse_ambient(const Lighting *lighting, v3 normal) {
-    const Ambient *ambient = lighting->ambient;
-    v3 sum = v3_splat(ambient->diffuse[0]);
-    if (!ambient->reflections.texels) return sum;
-    v3 n = into_scene_axes(lighting, normal);
-    vf terms[AMBIENT_TERMS] = {[1] = n.x,
-                               n.y,
-                               n.z,
-                               vf_square(n.x),
-                               vf_square(n.y),
-                               vf_mul(n.x, n.y),
-                               vf_mul(n.x, n.z),
-                               vf_mul(n.y, n.z)};
+// The quadratic at a unit vector, with gains for its first and second degree.
+LM_WIDE v3 ambient_quadratic(const Ambient *ambient, v3 n, vf first_gain, vf second_gain) {
+    v3 linear = v3_scale(n, first_gain), gained = v3_scale(n, second_gain);
+    v3 sum = v3_mix(v3_splat(ambient->mean), v3_splat(ambient->diffuse[0]), second_gain);
+    vf terms[AMBIENT_TERMS] = {[1] = linear.x,
+                               linear.y,
+                               linear.z,
+                               vf_mul(gained.x, n.x),
+                               vf_mul(gained.y, n.y),
+                               vf_mul(gained.x, n.y),
+                               vf_mul(gained.x, n.z),
+                               vf_mul(gained.y, n.z)};
     LM_UNROLL
     for (int i = 1; i < AMBIENT_TERMS; i++)
         sum = v3_add_scaled(sum, v3_splat(ambient->diffuse[i]), terms[i]);
     return (v3){vf_positive_part(sum.x), vf_positive_part(sum.y), vf_positive_part(sum.z)};
 }
 
+// The irradiance over pi, without the key light. `normal` is a unit vector in view space.
+LM_WIDE v3 diffuse_ambient(const Lighting *lighting, v3 normal) {
+    const Ambient *ambient = lighting->ambient;
+    if (!ambient->reflections.texels) return v3_splat(ambient->mean);
+    return ambient_quadratic(ambient, into_scene_axes(lighting, normal), vf_splat(1), vf_splat(1));
+}
+
+// The second level lacks the long tail of its lobe, which a part of the third makes up for.
+LM_WIDE vf reflection_level(vf roughness) {
+    return vf_max(
+        vf_min(vf_scale(vf_square(roughness), 80), vf_fma(roughness, vf_splat(6), vf_splat(0.5f))),
+        vf_scale(vf_keep(vf_less(vf_splat(0.25f), roughness), roughness), ROUGHNESS_STEPS));
+}
+
 // The mean radiance in a glossy lobe. A rough one leans towards the normal: Lagarde and de
 // Rousiers, "Moving Frostbite to physically based rendering", 2014.
 LM_WIDE v3 glossy_ambient(const Lighting *lighting, v3 normal, v3 to_eye, vf roughness) {
+    // Fits, in 1 - roughness, of the lobe's first two moments over the cosine's.
+    static const float first_gain[] = {1, 0.25f, 0.76f}, second_gain[] = {1, 1, 4.8f};
     const Ambient *ambient = lighting->ambient;
-    if (!ambient->reflections.texels) return v3_splat(ambient->diffuse[0]);
-    vf alpha = vf_square(roughness), smoothness = vf_complement(alpha);
-    v3 middle = v3_mix(normal, reflect_about(to_eye, normal),
-                       vf_mul(smoothness, vf_add(vf_safe_sqrt(smoothness), alpha)));
-    MapPoint point = octahedral_point(into_scene_axes(lighting, middle));
-    v3 radiance;
-    read_radiance(&ambient->reflections, &point, (vf[]){vf_scale(roughness, ROUGHNESS_STEPS)},
-                  &radiance);
-    return radiance;
+    if (!ambient->reflections.texels) return v3_splat(ambient->mean);
+    vf smoothness = vf_complement(roughness), level = reflection_level(roughness);
+    v3 middle = into_scene_axes(
+        lighting, v3_mix(reflect_about(to_eye, normal), normal, vf_square(roughness)));
+    vf wide_share = vf_saturate(vf_offset(level, 1 - REFLECTION_LEVELS));
+    v3 radiance = v3_zero();
+    if (vm_bits(vf_less(wide_share, vf_splat(1))))
+        read_radiance(&ambient->reflections, (MapPoint[]){octahedral_point(middle)}, &level,
+                      &radiance);
+    if (!vm_bits(vf_is_positive(wide_share))) return radiance;
+    return v3_mix(radiance,
+                  ambient_quadratic(ambient, v3_normalize(middle),
+                                    vf_polynomial(smoothness, first_gain, 3),
+                                    vf_polynomial(smoothness, second_gain, 3)),
+                  wide_share);
 }
 
 // How much of the key light's highlight glossy_ambient leaves out.
 LM_WIDE vf key_highlight_share(const Ambient *ambient, vf roughness) {
-    return vf_saturate(vf_fma(roughness, vf_splat(ROUGHNESS_STEPS),
-                              vf_splat((float)(1 - ambient->keyless_level))));
+    return vf_saturate(vf_offset(reflection_level(roughness), (float)(1 - ambient->keyless_level)));
 }

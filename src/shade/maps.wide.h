@@ -36,27 +36,35 @@ LM_WIDE AttributeNeeds material_needs(const ShadeMaterial *material, bool has_co
     return needs;
 }
 
-// Metalness and roughness usually share a texture, so the last one read is kept.
+// A material's maps are mostly of one size, and metalness and roughness share a texture, so the
+// last plans and texels are kept.
 typedef struct MapReader {
     const ShadeMaterial *material;
     const Surfaces *surfaces;
     int count;
-    const Sampler *last;
+    const Sampler *last; // that was fetched
+    TexelPlan plans[SHADE_BATCH];
     Texels texels[SHADE_BATCH];
 } MapReader;
 
-LM_WIDE bool read_alike(const Sampler *a, const Sampler *b) {
-    return a->chain == b->chain && a->uv_set == b->uv_set && !a->transform && !b->transform &&
+LM_WIDE bool plan_alike(const Sampler *a, const Sampler *b) {
+    bool same_transform = !a->transform == !b->transform;
+    for (int i = 0; a->transform && b->transform && i < 6; i++)
+        same_transform &= a->transform[i] == b->transform[i];
+    return same_transform && a->chain->width == b->chain->width &&
+           a->chain->height == b->chain->height && a->uv_set == b->uv_set &&
            a->filter == b->filter && a->wrap_u == b->wrap_u && a->wrap_v == b->wrap_v;
 }
 
 // Returns null if the material has no such map.
 static const Sampler *read_map(MapReader *reader, MapRole role) {
-    const Sampler *sampler = &reader->material->maps[role];
+    const Sampler *sampler = &reader->material->maps[role], *last = reader->last;
     if (!sampler->chain) return NULL;
-    if (!reader->last || !read_alike(sampler, reader->last))
-        sample_texels(sampler, reader->surfaces->uv[sampler->uv_set], reader->count,
-                      reader->texels);
+    if (!last || !plan_alike(sampler, last))
+        plan_texels(sampler, reader->surfaces->uv[sampler->uv_set], reader->count, reader->plans);
+    else if (sampler->chain == last->chain && sampler->needs_third <= last->needs_third)
+        return sampler;
+    fetch_texels(sampler, reader->plans, reader->count, reader->texels);
     return reader->last = sampler;
 }
 
@@ -85,8 +93,8 @@ LM_WIDE v3 tilt_normal(const TangentFrames *frame, v3 normal, v3 tilt) {
 }
 
 LM_WIDE v3 unpack_tilt(Texels texels, float scale) {
-    return v3_sub(texel_color(texels, (limn_color){2 * scale, 2 * scale, 2}),
-                  v3_splat((float[]){scale, scale, 1}));
+    v3 stored = texel_color(texels, (limn_color){2 * scale, 2, 2 * scale});
+    return v3_sub((v3){stored.z, stored.x, stored.y}, v3_splat((float[]){scale, scale, 1}));
 }
 
 // Central differences, a texel apart or as far as the footprint is wide.
@@ -158,9 +166,9 @@ static void read_material(const ShadeMaterial *material, const Surfaces *surface
     reader.surfaces = surfaces;
     reader.count = count;
     reader.last = NULL;
-    v3 base[SHADE_BATCH];
-    evaluate_base_color(material, surfaces, needs, count, base);
-    for (int i = 0; i < count; i++) points[i].base_color = base[i];
+    read_color(&reader, MAP_BASE_COLOR, desc->base_color, &points->base_color);
+    for (int i = 0; needs.color && i < count; i++)
+        points[i].base_color = v3_mul(points[i].base_color, surfaces->color[i]);
     read_normals(&reader, frames, points);
     if (material->maps[MAP_THICKNESS].chain)
         read_number(&reader, MAP_THICKNESS, 1, &points->thickness);

@@ -13,7 +13,7 @@ static bool is_identity_or_unset(const float *t) {
 }
 
 static bool prepare_sampler(limn_scene *scene, const limn_map *map, limn_filter filter,
-                            MipContent content, Sampler *sampler) {
+                            MipContent content, bool is_vector, Sampler *sampler) {
     Texture *texture = usable_texture(scene, map);
     if (!texture) return true;
     if (!filter) filter = map->filter ? map->filter : LIMN_FILTER_TRILINEAR;
@@ -27,6 +27,7 @@ static bool prepare_sampler(limn_scene *scene, const limn_map *map, limn_filter 
         .wrap_v = map->wrap_v,
         .uv_set = map->uv_set,
         .channel = map->channel,
+        .needs_third = is_vector || (content == MIP_DATA && map->channel == LIMN_CHANNEL_RED),
         .transform = is_identity_or_unset(map->transform) ? NULL : map->transform,
     };
     return sampler->chain != NULL;
@@ -54,7 +55,7 @@ static bool prepare_alpha(limn_scene *scene, limn_filter filter, bool has_alpha_
     return prepare_sampler(scene, has_alpha_map ? &desc->alpha_map : &desc->base_color_map, filter,
                            (has_alpha_map ? MIP_OPACITY : MIP_ALPHA) |
                                (masked ? MIP_KEEPING_COVERAGE : 0),
-                           &prepared->maps[MAP_ALPHA]);
+                           false, &prepared->maps[MAP_ALPHA]);
 }
 
 // A map that is multiplied by zero is not worth decoding.
@@ -118,8 +119,9 @@ bool lm_prepare_material(limn_scene *scene, const Material *material, limn_filte
         const limn_map *map = material_map(desc, role);
         MipContent content =
             map_content(map, role, desc->alpha_mode != LIMN_ALPHA_OPAQUE && !has_alpha_map);
+        bool is_vector = content < MIP_DATA || role == MAP_NORMAL || role == MAP_CLEARCOAT_NORMAL;
         if (map_matters(desc, role, use) &&
-            !prepare_sampler(scene, map, filter, content, &prepared->maps[role]))
+            !prepare_sampler(scene, map, filter, content, is_vector, &prepared->maps[role]))
             return false;
     }
     prepared->features = find_features(prepared, use);

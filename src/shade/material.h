@@ -9,6 +9,7 @@ typedef struct Sampler {
     limn_wrap wrap_u, wrap_v;
     int uv_set;
     limn_channel channel;
+    bool needs_third;       // of a texel's values
     const float *transform; // null for the identity
 } Sampler;
 

@@ -2,6 +2,24 @@
 // albedo for the environment.
 #pragma once
 
+// A perfect mirror stays one for punctual lights, which the path tracer never finds in it.
+LM_WIDE void spread_lobe(vf variance, vf *roughness, vf *alpha) {
+    vf squared = vf_square(vf_square(*roughness));
+    if (!vm_bits(vf_less(vf_scale(squared, 0.01f), variance))) return;
+    vf spread = vf_sqrt(
+        vf_min(vf_add(squared, vf_clamp(variance, vf_splat(0), vf_splat(0.01f))), vf_splat(1)));
+    *alpha = vf_keep(is_rough(*alpha), spread);
+    *roughness = vf_sqrt(spread);
+}
+
+// Widens the lobes by the normal's variance in a pixel, so that small highlights do not sparkle:
+// Tokuyoshi and Kaplanyan, "Improved geometric specular antialiasing", 2019.
+LM_WIDE void spread_over_pixel(vf variance, MaterialPoints *at, Bsdf *bsdf) {
+    spread_lobe(variance, &at->roughness, &bsdf->alpha);
+    if (bsdf->features & FEATURE_COAT)
+        spread_lobe(variance, &at->coat_roughness, &bsdf->coat_alpha);
+}
+
 // What the surface sends to the eye of the environment, but for its key light. Not exposed.
 LM_WIDE v3 pbr_ambient(const Lighting *lighting, const Bsdf *bsdf, const MaterialPoints *at,
                        v3 to_eye) {
@@ -20,7 +38,8 @@ LM_WIDE v3 pbr_ambient(const Lighting *lighting, const Bsdf *bsdf, const Materia
 
 // Half of a disc's light is reflected by facets within 0.35 of its radius, as half of GGX's lie
 // within alpha.
-LM_WIDE vf widened_alpha(vf alpha, float radius) {
+LM_WIDE vf widened_alpha(vf roughness, float radius) {
+    vf alpha = vf_square(roughness);
     return vf_sqrt(vf_fma(alpha, alpha, vf_splat(0.1225f * radius * radius)));
 }
 
@@ -28,12 +47,12 @@ LM_WIDE vf widened_alpha(vf alpha, float radius) {
 LM_WIDE void adapt_to_key_light(const Ambient *ambient, const MaterialPoints *at, Bsdf *bsdf) {
     if (!bsdf->features) return;
     vf share = key_highlight_share(ambient, at->roughness);
-    bsdf->alpha = widened_alpha(bsdf->alpha, ambient->key.radius);
+    bsdf->alpha = widened_alpha(at->roughness, ambient->key.radius);
     bsdf->head_on = v3_scale(bsdf->head_on, share);
     bsdf->grazing = v3_scale(bsdf->grazing, share);
     bsdf->features &= ~(unsigned)FEATURE_SHEET; // glass shows the environment itself
     if (!(bsdf->features & FEATURE_COAT)) return;
-    bsdf->coat_alpha = widened_alpha(bsdf->coat_alpha, ambient->key.radius);
+    bsdf->coat_alpha = widened_alpha(at->coat_roughness, ambient->key.radius);
     bsdf->coat = vf_mul(bsdf->coat, key_highlight_share(ambient, at->coat_roughness));
 }
 

@@ -6,18 +6,15 @@ typedef struct MapPoint {
     vf u, v;
 } MapPoint;
 
-// Where a level's 16 texels from `first` on lie.
-LM_WIDE MapPoint radiance_texel_points(const RadianceMap *map, int level, size_t first) {
-    int width = map->widths[level];
-    vf x = vf_from_int(vi_offset(vi_lane_numbers(), (int32_t)(first % (size_t)width))),
-       wraps = vf_floor(vf_scale(vf_offset(x, 0.5f), 1 / (float)width));
-    size_t row = first / (size_t)width;
-    return (MapPoint){
-        vf_scale(vf_sub(x, vf_scale(wraps, (float)width)), 1 / (float)(width - 1)),
-        vf_saturate(vf_scale(vf_offset(wraps, (float)row), 1 / (float)(map->heights[level] - 1)))};
+// Where 16 texels of a row lie, from `column` on.
+LM_WIDE MapPoint radiance_texel_points(const RadianceMap *map, int level, int column, size_t row) {
+    return (MapPoint){vf_saturate(vf_scale(vf_from_int(vi_offset(vi_lane_numbers(), column)),
+                                           1 / map->last_columns[level])),
+                      vf_splat((float)row / map->last_rows[level])};
 }
 
-LM_WIDE void store_radiance(const RadianceMap *map, int level, size_t first, v3 radiance) {
+LM_WIDE void store_radiance(const RadianceMap *map, int level, int column, size_t row,
+                            v3 radiance) {
     vf channels[3] = {radiance.x, radiance.y, radiance.z}, greatest = vf_splat(0x1p-16f);
     for (int c = 0; c < 3; c++) {
         channels[c] = vf_clamp(vf_scale(channels[c], 1 / map->unit), vf_splat(0), vf_splat(65408));
@@ -29,7 +26,7 @@ LM_WIDE void store_radiance(const RadianceMap *map, int level, size_t first, v3 
     vi texel = vi_shl(vi_offset(exponent, 16 - 127), 27);
     for (int c = 0; c < 3; c++)
         texel = vi_or(texel, vi_shl(vf_round(vf_mul(channels[c], scale)), 9 * c));
-    vi_store(map->texels + map->starts[level] + first, texel);
+    vi_store(map->texels + map->starts[level] + row * (size_t)map->pitch + column, texel);
 }
 
 // The mantissas stay where they are; radiance_of_sum undoes that, and the exponent's bias.
@@ -47,24 +44,21 @@ LM_WIDE v3 radiance_of_sum(const RadianceMap *map, v3 sum) {
 }
 
 LM_WIDE v3 add_radiance_level_at(const RadianceMap *map, vi level, MapPoint at, vf weight, v3 sum) {
-    vi width = vi_permute(vi_load(map->widths), level);
-    vf x = vf_mul(at.u, vf_from_int(vi_offset(width, -1))),
-       y = vf_mul(at.v, vf_from_int(vi_offset(vi_permute(vi_load(map->heights), level), -1)));
+    vf x = vf_mul(at.u, vf_permute(vf_load(map->last_columns), level)),
+       y = vf_mul(at.v, vf_permute(vf_load(map->last_rows), level));
     vf left = vf_floor(x), top = vf_floor(y), across = vf_sub(x, left),
        lower = vf_mul(vf_sub(y, top), weight);
-    vi first = vi_add(vi_add(vi_permute(vi_load(map->starts), level), vf_round(left)),
-                      vh_dot(vf_round(top), width));
-    int32_t index[2][LANES];
-    vi_store(index[0], first);
-    vi_store(index[1], vi_add(first, width));
+    int32_t index[LANES];
+    vi square[2][2];
+    vi_store(index, vi_add(vi_permute(vi_load(map->starts), level),
+                           vf_round(vf_fma(top, vf_splat((float)map->pitch), left))));
     LM_KEEP_IN_MEMORY(index);
+    vi_gather_squares(map->texels, index, (size_t)map->pitch, square);
     LM_UNROLL
     for (int row = 0; row < 2; row++) {
-        vi pair[2];
-        vi_gather_pairs(map->texels, index[row], pair);
         vf share = row ? lower : vf_sub(weight, lower), right = vf_mul(share, across);
-        sum = add_radiance_texel(add_radiance_texel(sum, pair[0], vf_sub(share, right)), pair[1],
-                                 right);
+        sum = add_radiance_texel(add_radiance_texel(sum, square[row][0], vf_sub(share, right)),
+                                 square[row][1], right);
     }
     return sum;
 }

@@ -23,6 +23,7 @@ typedef struct Taps {
 typedef struct TexelPlan {
     Taps fine, coarse;
     vi coarse_weight;
+    bool blends; // two levels, in some lane
 } TexelPlan;
 
 LM_WIDE void transform_uv(const float *t, vf *u, vf *v) {
@@ -94,10 +95,10 @@ LM_WIDE void prefetch_taps(const MipChain *chain, const Taps *taps) {
     __builtin_prefetch(chain->texels + taps->index[15] + STRIP_COLUMN);
 }
 
-// Returns whether any lane blends two levels.
-LM_WIDE bool plan_texels(const Sampler *sampler, const TexCoord *coords, int count,
-                         limn_filter filter, TexelPlan *plans) {
-    vi blends = vi_splat(0);
+// The plans hold for any chain of the same size.
+static void plan_texels(const Sampler *sampler, const TexCoord *coords, int count,
+                        TexelPlan *plans) {
+    limn_filter filter = sampler->filter;
     for (int i = 0; i < count; i++) {
         TexCoord coord =
             sampler->transform ? transform_coord(sampler->transform, coords[i]) : coords[i];
@@ -107,18 +108,13 @@ LM_WIDE bool plan_texels(const Sampler *sampler, const TexCoord *coords, int cou
         vi level =
             vi_shr(filter == LIMN_FILTER_TRILINEAR ? detail : vi_offset(detail, 1 << 22), 23);
         find_taps(sampler, u, v, level, filter == LIMN_FILTER_NEAREST, &plans[i].fine);
-        if (filter != LIMN_FILTER_TRILINEAR) continue;
         plans[i].coarse_weight = vi_keep_bits(vi_shr(detail, 23 - TEXEL_FRACTION), TEXEL_UNIT - 1);
-        blends = vi_or(blends, plans[i].coarse_weight);
-        find_taps(sampler, u, v, vi_shr(vi_offset(detail, (1 << 23) - 1), 23), false,
-                  &plans[i].coarse);
+        plans[i].blends = filter == LIMN_FILTER_TRILINEAR &&
+                          vm_bits(vi_less(vi_splat(0), plans[i].coarse_weight));
+        if (plans[i].blends)
+            find_taps(sampler, u, v, vi_shr(vi_offset(detail, (1 << 23) - 1), 23), false,
+                      &plans[i].coarse);
     }
-    bool any_blends = vm_bits(vi_less(vi_splat(0), blends)) != 0;
-    for (int i = 0; i < count; i++) {
-        prefetch_taps(sampler->chain, &plans[i].fine);
-        if (any_blends) prefetch_taps(sampler->chain, &plans[i].coarse);
-    }
-    return any_blends;
 }
 
 // Linear values in which TEXEL_ONE is one: the first two as half-words, the third as a float.
@@ -141,11 +137,9 @@ LM_WIDE Texels fetch_nearest(const MipChain *chain, const Taps *taps) {
     return (Texels){square_roots_away(texel), vf_from_int(square_roots_away(third_root(texel)))};
 }
 
-LM_WIDE Texels fetch_bilinear(const MipChain *chain, Taps *taps) {
-    vi left[2], right[2];
-    vi_gather_pairs(chain->texels, taps->index, left);
-    LM_KEEP_IN_MEMORY(taps->index); // sixteen indices would not stay in registers
-    vi_gather_pairs(chain->texels + STRIP_COLUMN, taps->index, right);
+LM_WIDE Texels fetch_bilinear(const MipChain *chain, const Taps *taps) {
+    vi square[2][2], *left = square[0], *right = square[1];
+    vi_gather_squares(chain->texels, taps->index, STRIP_COLUMN, square);
     vi down = pack_halves(taps->down, taps->down), across = pack_halves(taps->across, taps->across);
     vi first_two = blend_halves(
         blend_halves(square_roots_away(left[0]), square_roots_away(left[1]), down),
@@ -158,25 +152,42 @@ LM_WIDE Texels fetch_bilinear(const MipChain *chain, Taps *taps) {
     return (Texels){first_two, vf_scale(vf_from_int(third), 1.0f / (TEXEL_UNIT - 1))};
 }
 
-LM_WIDE Texels fetch_trilinear(const MipChain *chain, TexelPlan *plan) {
-    Texels fine = fetch_bilinear(chain, &plan->fine), coarse = fetch_bilinear(chain, &plan->coarse);
+LM_WIDE Texels fetch_filtered(const MipChain *chain, const TexelPlan *plan) {
+    Texels fine = fetch_bilinear(chain, &plan->fine);
+    if (!plan->blends) return fine;
+    Texels coarse = fetch_bilinear(chain, &plan->coarse);
     vf weight = vf_scale(vf_from_int(plan->coarse_weight), 1.0f / TEXEL_UNIT);
     return (Texels){blend_halves(fine.first_two, coarse.first_two,
                                  pack_halves(plan->coarse_weight, plan->coarse_weight)),
                     vf_fma(vf_sub(coarse.third, fine.third), weight, fine.third)};
 }
 
-// Reads up to SHADE_BATCH blocks.
-static void sample_texels(const Sampler *sampler, const TexCoord *coords, int count,
-                          Texels *texels) {
-    TexelPlan plans[SHADE_BATCH];
+LM_WIDE void prefetch_texels(const MipChain *chain, const TexelPlan *plans, int count) {
+    for (int i = 0; i < count; i++) {
+        prefetch_taps(chain, &plans[i].fine);
+        if (plans[i].blends) prefetch_taps(chain, &plans[i].coarse);
+    }
+}
+
+static void fetch_texels(const Sampler *sampler, const TexelPlan *plans, int count,
+                         Texels *texels) {
     const MipChain *chain = sampler->chain;
-    if (plan_texels(sampler, coords, count, sampler->filter, plans))
-        for (int i = 0; i < count; i++) texels[i] = fetch_trilinear(chain, &plans[i]);
-    else if (sampler->filter == LIMN_FILTER_NEAREST)
+    prefetch_texels(chain, plans, count);
+    if (sampler->filter == LIMN_FILTER_NEAREST)
         for (int i = 0; i < count; i++) texels[i] = fetch_nearest(chain, &plans[i].fine);
+    else if (sampler->needs_third)
+        for (int i = 0; i < count; i++) texels[i] = fetch_filtered(chain, &plans[i]);
     else
-        for (int i = 0; i < count; i++) texels[i] = fetch_bilinear(chain, &plans[i].fine);
+        for (int i = 0; i < count; i++)
+            texels[i] = (Texels){.first_two = fetch_filtered(chain, &plans[i]).first_two};
+}
+
+// Reads up to SHADE_BATCH blocks.
+LM_WIDE void sample_texels(const Sampler *sampler, const TexCoord *coords, int count,
+                           Texels *texels) {
+    TexelPlan plans[SHADE_BATCH];
+    plan_texels(sampler, coords, count, plans);
+    fetch_texels(sampler, plans, count, texels);
 }
 
 LM_WIDE vf first_value(Texels texels) {
@@ -191,8 +202,9 @@ LM_WIDE v3 texel_color(Texels texels, limn_color factor) {
 
 // The channel that a map of one number reads, times `factor`.
 LM_WIDE vf texel_number(const Sampler *sampler, Texels texels, float factor) {
-    v3 values = texel_color(texels, (limn_color){factor, factor, factor});
-    return sampler->channel == LIMN_CHANNEL_GREEN  ? values.y
-           : sampler->channel == LIMN_CHANNEL_BLUE ? values.z
-                                                   : values.x;
+    vf value = sampler->channel == LIMN_CHANNEL_RED && sampler->chain->content == MIP_DATA
+                   ? texels.third
+               : sampler->channel == LIMN_CHANNEL_BLUE ? vf_from_int(vi_shr(texels.first_two, 16))
+                                                       : first_value(texels);
+    return vf_scale(value, factor * (1.0f / TEXEL_ONE));
 }

@@ -184,6 +184,27 @@ LM_WIDE void vi_gather_pairs(const uint32_t *base, const int32_t *index, vi pair
         from_ymm((__m256i)_mm256_shuffle_ps(a, b, 0xDD), (__m256i)_mm256_shuffle_ps(c, d, 0xDD));
 }
 
+LM_WIDE void vi_gather_squares(const uint32_t *base, const int32_t *index, size_t step,
+                               vi square[2][2]) {
+    __m256i halves[2][2][2];
+    LM_UNROLL
+    for (size_t half = 0; half < 2; half++) {
+        int32_t at[8];
+        LM_UNROLL
+        for (size_t i = 0; i < 8; i++) at[i] = index[8 * half + i];
+        LM_UNROLL
+        for (size_t row = 0; row < 2; row++) {
+            __m256 a = load_four_pairs(base + row * step, at),
+                   b = load_four_pairs(base + row * step, at + 2);
+            halves[row][0][half] = (__m256i)_mm256_shuffle_ps(a, b, 0x88);
+            halves[row][1][half] = (__m256i)_mm256_shuffle_ps(a, b, 0xDD);
+        }
+    }
+    LM_UNROLL
+    for (int i = 0; i < 4; i++)
+        square[i / 2][i % 2] = from_ymm(halves[i / 2][i % 2][0], halves[i / 2][i % 2][1]);
+}
+
 LM_WIDE vf vf_load_quarters(const float *a, const float *b, const float *c, const float *d) {
     return (vf){{_mm256_loadu2_m128(b, a), _mm256_loadu2_m128(d, c)}};
 }

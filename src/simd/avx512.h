@@ -139,11 +139,49 @@ LM_WIDE vi vi_gather(const uint32_t *base, const int32_t *index) {
         join_halves(load_eight_words(base, index), load_eight_words(base, index + 8))));
 }
 
-LM_WIDE void vi_gather_pairs(const uint32_t *base, const int32_t *index, vi pair[2]) {
-    __m512 a = join_halves(load_four_pairs(base, index), load_four_pairs(base, index + 8));
-    __m512 b = join_halves(load_four_pairs(base, index + 2), load_four_pairs(base, index + 10));
+// One instruction, which compilers would turn back into a broadcast and a blend.
+LM_WIDE __m256 insert_pair(__m256 pairs, __mmask8 place, const uint32_t *from) {
+    __asm__("vbroadcastsd %2, %0%{%1%}"
+            : "+v"(pairs)
+            : "Yk"(place), "m"(*(const uint32_t(*)[2])from));
+    return pairs;
+}
+
+// Takes indices 0, 1, 4 and 5, and the same places `step` words on.
+LM_WIDE void load_four_squares(const uint32_t *base, const int32_t *index, size_t step,
+                               __m256 rows[2]) {
+    ptrdiff_t at[4] = {index[0], index[1], index[4], index[5]};
+    LM_UNROLL
+    for (size_t row = 0; row < 2; row++) {
+        const uint32_t *start = base + row * step;
+        rows[row] = broadcast_pair(start + at[0]);
+        LM_UNROLL
+        for (int i = 1; i < 4; i++)
+            rows[row] = insert_pair(rows[row], (__mmask8)(1 << i), start + at[i]);
+    }
+}
+
+LM_WIDE void split_pairs(__m512 a, __m512 b, vi pair[2]) {
     pair[0] = from_zmm(_mm512_castps_si512(_mm512_shuffle_ps(a, b, 0x88)));
     pair[1] = from_zmm(_mm512_castps_si512(_mm512_shuffle_ps(a, b, 0xDD)));
+}
+
+LM_WIDE void vi_gather_pairs(const uint32_t *base, const int32_t *index, vi pair[2]) {
+    split_pairs(join_halves(load_four_pairs(base, index), load_four_pairs(base, index + 8)),
+                join_halves(load_four_pairs(base, index + 2), load_four_pairs(base, index + 10)),
+                pair);
+}
+
+LM_WIDE void vi_gather_squares(const uint32_t *base, const int32_t *index, size_t step,
+                               vi square[2][2]) {
+    __m256 loaded[4][2];
+    LM_UNROLL
+    for (int i = 0; i < 4; i++)
+        load_four_squares(base, index + (i % 2 * 8 + i / 2 * 2), step, loaded[i]);
+    LM_UNROLL
+    for (int row = 0; row < 2; row++)
+        split_pairs(join_halves(loaded[0][row], loaded[1][row]),
+                    join_halves(loaded[2][row], loaded[3][row]), square[row]);
 }
 
 LM_WIDE vf vf_load_quarters(const float *a, const float *b, const float *c, const float *d) {

@@ -21,6 +21,13 @@ LM_WIDE void vi_gather_pairs(const uint32_t *base, const int32_t *index, vi pair
     pair[1] = vi_gather(base + 1, index);
 }
 
+// Lane i of square[j][k] is base[index[i] + j step + k].
+LM_WIDE void vi_gather_squares(const uint32_t *base, const int32_t *index, size_t step,
+                               vi square[2][2]) {
+    vi_gather_pairs(base, index, square[0]);
+    vi_gather_pairs(base + step, index, square[1]);
+}
+
 // Lane i of quad[k] is records[i][word + k].
 LM_WIDE void vf_gather_quads(const float *const *records, int word, vf quad[4]) {
     Lanes found[4];
