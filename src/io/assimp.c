@@ -42,7 +42,6 @@ static bool load_assimp(AssimpLibrary *library) {
         {"aiIsExtensionSupported", &library->knows_extension},
         {"aiCreatePropertyStore", &library->create_settings},
         {"aiSetImportPropertyInteger", &library->set_integer},
-        {"aiSetImportPropertyFloat", &library->set_float},
         {"aiReleasePropertyStore", &library->free_settings},
         {"aiImportFileExWithProperties", &library->import},
         {"aiGetErrorString", &library->latest_error},
@@ -67,7 +66,6 @@ bool lm_is_assimp_format(Text extension) {
 
 static struct aiPropertyStore *create_assimp_settings(const AssimpLibrary *library) {
     struct aiPropertyStore *settings = library->create_settings();
-    library->set_float(settings, AI_CONFIG_PP_GSN_MAX_SMOOTHING_ANGLE, 44); // as in normals.c
     library->set_integer(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
     library->set_integer(settings, AI_CONFIG_IMPORT_FBX_READ_ANIMATIONS, false);
     library->set_integer(settings, "IMPORT_FBX_IGNORE_UP_DIRECTION", true); // from version 5.4 on
@@ -87,11 +85,10 @@ static void report_assimp_error(const AssimpFiles *files, const char *cause) {
         lm_load_fail(loader, LIMN_ERROR_FORMAT, "Assimp cannot read it: %.400s", cause);
 }
 
-// Polygons are left whole, to be cut and counted as in the other formats.
+// Polygons are left whole and normals absent, to be dealt with as in the other formats.
 static const struct aiScene *import_with_assimp(const AssimpLibrary *library, AssimpFiles *files) {
-    const unsigned steps = aiProcess_ValidateDataStructure | aiProcess_GenSmoothNormals |
-                           aiProcess_GenUVCoords | aiProcess_TransformUVCoords |
-                           aiProcess_JoinIdenticalVertices;
+    const unsigned steps = aiProcess_ValidateDataStructure | aiProcess_GenUVCoords |
+                           aiProcess_TransformUVCoords | aiProcess_JoinIdenticalVertices;
     // Assimp keeps one error message for the whole process.
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
     struct aiPropertyStore *settings = create_assimp_settings(library);
@@ -106,6 +103,8 @@ static const struct aiScene *import_with_assimp(const AssimpLibrary *library, As
 limn_result lm_read_with_assimp(Loader *loader) {
     Assimp assimp = {.loader = loader};
     if (!load_assimp(&assimp.library)) return fail_without_assimp(loader);
+
+    LM_TRY(lm_check_zip(loader));
 
     // Assimp picks its reader by the extension.
     char name[512];

@@ -12,7 +12,6 @@ typedef struct AssimpLibrary {
     __typeof__(aiIsExtensionSupported) *knows_extension;
     __typeof__(aiCreatePropertyStore) *create_settings;
     __typeof__(aiSetImportPropertyInteger) *set_integer;
-    __typeof__(aiSetImportPropertyFloat) *set_float;
     __typeof__(aiReleasePropertyStore) *free_settings;
     __typeof__(aiImportFileExWithProperties) *import;
     __typeof__(aiGetErrorString) *latest_error;
@@ -70,6 +69,11 @@ typedef struct AssimpFiles {
 void lm_start_assimp_files(AssimpFiles *files, Loader *loader, const char *name);
 // Closes those that Assimp left open.
 void lm_close_assimp_files(AssimpFiles *files);
+
+// ---- assimp_zip.c ------------------------------------------------------------------------------
+
+// Fails if the model is a ZIP archive that is damaged, on which Assimp would abort the process.
+limn_result lm_check_zip(Loader *loader);
 
 // ---- assimp_material.c, assimp_mesh.c, assimp_light.c, assimp_scene.c --------------------------
 

@@ -3,6 +3,7 @@
 
 #include "io/marks.h"
 #include "io/triangulate.h"
+#include "io/weld.h"
 
 // ---- Vertices ----------------------------------------------------------------------------------
 
@@ -58,6 +59,39 @@ static limn_result pose_assimp_vertices(Assimp *assimp, const struct aiMesh *mes
     return loader->status;
 }
 
+static const float *gather_for_welded(Loader *loader, const WeldedMesh *welded, const float *source,
+                                      size_t components) {
+    size_t size = components * sizeof(float);
+    float *values = source ? lm_load_allocate(loader, welded->vertex_count, size) : NULL;
+    for (size_t i = 0; values && i < welded->vertex_count; i++)
+        memcpy(&values[i * components], &source[welded->vertices[i].position * components], size);
+    return values;
+}
+
+// Assimp's own normals are wrong at the creases of a file that shares its vertices, as 3MF does.
+static limn_result generate_assimp_normals(Loader *loader, limn_mesh_desc *desc) {
+    if (desc->triangle_count >= UINT32_MAX / 3)
+        return lm_load_fail(loader, LIMN_ERROR_LIMIT, "there are too many triangles");
+    CornerMesh mesh = {.positions = lm_load_allocate(loader, desc->vertex_count, sizeof(Vec3)),
+                       .counts[CORNER_POSITION] = desc->vertex_count,
+                       .corners = (uint32_t *)desc->indices,
+                       .corner_width = 1,
+                       .triangle_count = desc->triangle_count};
+    LM_TRY(loader->status);
+    for (size_t i = 0; i < desc->vertex_count; i++)
+        mesh.positions[i] = vec3_from_floats(&desc->positions[3 * i]);
+
+    WeldedMesh welded;
+    LM_TRY(lm_weld_corners(loader, &mesh, &welded));
+    const float *uvs = gather_for_welded(loader, &welded, desc->uvs, 2);
+    desc->second_uvs = gather_for_welded(loader, &welded, desc->second_uvs, 2);
+    desc->colors = gather_for_welded(loader, &welded, desc->colors, 4);
+    LM_TRY(lm_describe_welded(loader, &mesh, NULL, &welded, (Vec3){0}, desc));
+    desc->uvs = uvs;
+    desc->strides.uvs = 0;
+    return LIMN_OK;
+}
+
 // ---- Faces -------------------------------------------------------------------------------------
 
 // The points, lines or triangles that a face gives, whichever have so many corners.
@@ -105,6 +139,7 @@ static limn_result load_assimp_part(Loader *loader, const struct aiMesh *mesh, s
 
     // Beside polygons, the normals of lines and points are only filler.
     if (corners < 3 && mesh->mPrimitiveTypes >= aiPrimitiveType_TRIANGLE) desc.normals = NULL;
+    if (corners == 3 && !desc.normals) LM_TRY(generate_assimp_normals(loader, &desc));
     if (corners == 1) lm_size_points(loader, *desc.materials, count);
     return lm_load_mesh(loader, &desc, handle);
 }

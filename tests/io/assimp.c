@@ -192,7 +192,8 @@ TEST(three_mf_is_z_up_with_srgb_colours) {
          "<model><resources><basematerials id='1'><base name='pla' displaycolor='#FF8000'/>"
          "</basematerials><object id='2' type='model' pid='1' pindex='0'><mesh><vertices>"
          "<vertex x='0' y='0' z='0'/><vertex x='1' y='0' z='0'/><vertex x='0' y='0' z='2'/>"
-         "</vertices><triangles><triangle v1='0' v2='1' v3='2'/></triangles></mesh></object>"
+         "<vertex x='0' y='-1' z='0'/></vertices><triangles><triangle v1='0' v2='1' v3='2'/>"
+         "<triangle v1='0' v2='2' v3='3'/></triangles></mesh></object>"
          "</resources><build><item objectid='2' transform='1 0 0 0 1 0 0 0 1 0 7 0'/></build>"
          "</model>"}};
     write_zip("print.zip", members, 2);
@@ -201,6 +202,22 @@ TEST(three_mf_is_z_up_with_srgb_colours) {
     assert_vec3(scene_info().high, 1, 7, 2);
     assert_rgb(material_of(NULL, 0).base_color, 1, 0.215861, 0);
     assert_int_equal(material_of(NULL, 0).alpha_mode, LIMN_ALPHA_OPAQUE);
+    assert_vec3(corner_of(NULL, 0).normal, 0, -1, 0); // one vertex, on either side of a crease
+    assert_vec3(corner_of(NULL, 3).normal, 1, 0, 0);
+
+    size_t size;
+    uint8_t *bytes = read_bytes("print.zip", &size);
+    for (size_t at = 0; at < size; at++) {
+        bytes[at] ^= 0x55;
+        limn_result result =
+            limn_load(scene, "print.3mf", &(limn_load_desc){.content = {bytes, size}});
+        assert_true(result == LIMN_OK || result == LIMN_ERROR_FORMAT);
+        if (at == 300) assert_error_says("'3D/3dmodel.model' in the ZIP archive is damaged");
+        bytes[at] ^= 0x55;
+    }
+    free(bytes);
+    write_zip("empty.3mf", members, 1);
+    assert_load_fails("empty.3mf", LIMN_ERROR_FORMAT, "holds no 3MF model");
 }
 
 // ---- Other formats, and other files ------------------------------------------------------------
@@ -221,21 +238,30 @@ TEST(other_formats_go_by_their_extension) {
     assert_string_equal(found, "assimp");
 }
 
+static void count_secrets(void *count, const char *path) {
+    *(int *)count += !!strstr(path, "secret");
+}
+
 TEST(assimp_reads_only_the_allowed_folders) {
     write_pixel("secret.png", 0);
     write_collada("models/a.dae", "Y_UP", "../secret.png");
     load("models/a.dae");
     assert_warned("'../secret.png': not found");
 
-    // A LightWave scene has Assimp itself open the files that it names.
-    write_text("secret.off", triangle_off);
-    write_text("models/a.lws", "LWSC\n3\nAddNullObject a\nLoadObjectLayer 1 ../secret.off\n");
-    load("models/a.lws");
-    assert_int_equal(scene_info().triangles, 0);
+    // Assimp itself opens the material table of this format.
+    write_text("secret.mat", "mat\nversion 2.0\nmatdef\ndiffuse 0.5 0.25 0\n");
+    write_text("models/a.nff",
+               "nff\nversion 2.0\nsail\nmtable ../secret.mat\n3\n0 0 0\n1 0 0\n0 1 0\n"
+               "1\n3 0 1 2 matid 0\n");
+    int count = 0;
+    limn_load_desc desc = {.reading = count_secrets, .user = &count};
+    assert_int_equal(limn_load(scene, "models/a.nff", &desc), LIMN_OK);
+    assert_int_equal(count, 0);
     clear_scene();
-    assert_int_equal(limn_load(scene, "models/a.lws", &(limn_load_desc){.asset_root = "."}),
-                     LIMN_OK);
-    assert_int_equal(scene_info().triangles, 1);
+    desc.asset_root = ".";
+    assert_int_equal(limn_load(scene, "models/a.nff", &desc), LIMN_OK);
+    assert_true(count > 0);
+    assert_rgb(material_of(NULL, 0).base_color, 0.5, 0.25, 0);
 }
 
 TEST(each_allocation_may_fail_around_assimp) {
