@@ -188,6 +188,14 @@ static void read_assimp_coverage(const AssimpMaterial *material, limn_material_d
     }
 }
 
+// The grey that Assimp gives to faces without a material. Some readers give its name to others.
+static bool is_assimp_stand_in(const AssimpMaterial *material, const char *name) {
+    limn_color color = {0};
+    read_assimp_color(material, AI_MATKEY_COLOR_DIFFUSE, &color);
+    return strcmp(name, AI_DEFAULT_MATERIAL_NAME) == 0 && color.r == color.g &&
+           color.g == color.b && !assimp_texture_path(material, aiTextureType_DIFFUSE).length;
+}
+
 limn_material lm_assimp_material(Assimp *assimp, const struct aiMesh *mesh) {
     bool has_vertex_colors = mesh->mColors[0] != NULL;
     limn_material *handle = &assimp->materials[mesh->mMaterialIndex][has_vertex_colors];
@@ -198,8 +206,7 @@ limn_material lm_assimp_material(Assimp *assimp, const struct aiMesh *mesh) {
     assimp->library.get_string(material.source, AI_MATKEY_NAME, &name);
     if (!name.length) snprintf(name.data, sizeof name.data, "material%u", mesh->mMaterialIndex);
     limn_material_desc desc = lm_neutral_material(has_vertex_colors);
-    if (strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) != 0 ||
-        assimp_texture_path(&material, aiTextureType_DIFFUSE).length) {
+    if (!is_assimp_stand_in(&material, name.data)) {
         desc.name = name.data;
         read_assimp_base_color(&material, &desc);
         read_assimp_gloss(&material, &desc);

@@ -92,7 +92,9 @@ static limn_result load_gltf_buffer(Gltf *gltf, const Json *json, GltfBuffer *bu
 
     Json extensions = lm_json_member(json, "extensions");
     Json meshopt = lm_gltf_meshopt_extension(&extensions);
-    if (lm_json_flag(&meshopt, "fallback") && lm_has_meshopt()) return gltf->loader->status;
+    if (lm_json_flag(&meshopt, "fallback") &&
+        (lm_gltf_requires(gltf, meshopt.key) || lm_has_meshopt()))
+        return gltf->loader->status;
     if (!uri) {
         if (json->index > 0 || !gltf->binary_chunk.bytes) return LIMN_OK;
         buffer->content = gltf->binary_chunk;

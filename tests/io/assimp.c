@@ -3,6 +3,13 @@
 
 #include <libdeflate.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define IGNORE_LEAKS(on) ((on) ? __lsan_disable() : __lsan_enable())
+#else
+#define IGNORE_LEAKS(on) (void)(on)
+#endif
+
 // ---- Collada -----------------------------------------------------------------------------------
 
 // A concave quad with UVs, twice, and a line.
@@ -207,6 +214,7 @@ TEST(three_mf_is_z_up_with_srgb_colours) {
 
     size_t size;
     uint8_t *bytes = read_bytes("print.zip", &size);
+    IGNORE_LEAKS(true); // Assimp loses an archive that it refuses; the fixture still counts ours
     for (size_t at = 0; at < size; at++) {
         bytes[at] ^= 0x55;
         limn_result result =
@@ -215,6 +223,7 @@ TEST(three_mf_is_z_up_with_srgb_colours) {
         if (at == 300) assert_error_says("'3D/3dmodel.model' in the ZIP archive is damaged");
         bytes[at] ^= 0x55;
     }
+    IGNORE_LEAKS(false);
     free(bytes);
     write_zip("empty.3mf", members, 1);
     assert_load_fails("empty.3mf", LIMN_ERROR_FORMAT, "holds no 3MF model");
