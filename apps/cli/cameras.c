@@ -37,6 +37,7 @@ static Status choose_camera(const Setup *setup, limn_camera_desc *camera) {
             .aspect = (double)options->size.width / options->size.height,
             .fov = options->fov,
             .orthographic = options->ortho,
+            .share = options->ground ? 0.72 : 0, // which leaves room for the shadow
         };
         TRY(check(setup->context, limn_fit_camera(setup->scene, &fit, camera)));
     }

@@ -2,6 +2,7 @@
 
 #include "text.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,7 +39,7 @@ static const Option table[] = {
     {"background",   0,   DRAWING,   &background_value,   AT(background),   "Output",
      "(env after --env, else transparent; white without alpha)"},
     {"exposure",     0,   DRAWING,   &stops_value,        AT(exposure),     "Output",
-     "each stop doubles the light (0)"},
+     "each stop doubles the light (0, with blinding lamps dimmed)"},
     {"tonemap",      0,   DRAWING,   &tonemap_value,      AT(tonemap),      "Output",
      "of 8-bit pictures: Khronos PBR Neutral, or clipping (neutral)"},
 
@@ -313,6 +314,7 @@ Status parse_options(const char *command, Use use, char **arguments, Options *op
         .lights.items = must_have(calloc(count + 1, sizeof(Light))),
         .finishes.items = must_have(calloc(count + 1, sizeof(Finish))),
         .size = {1024, 1024},
+        .exposure = NAN,
         .samples = 4,
         .path.samples = 64,
         .up = NOT_GIVEN,

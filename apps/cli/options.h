@@ -21,7 +21,7 @@ typedef struct Options {
     const char *output, *depth;
     const limn_file_format *format;
     Background background;
-    double exposure;
+    double exposure; // NaN unless given
     int tonemap;
 
     OptionalPoint eye, target;

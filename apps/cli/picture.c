@@ -3,6 +3,8 @@
 #include "cameras.h"
 #include "outputs.h"
 
+#include <math.h>
+
 #include <stdlib.h>
 
 static Status allocate_image(Size size, limn_format format, limn_image *image) {
@@ -25,7 +27,7 @@ static limn_render_desc describe_picture(const Setup *setup) {
         .path = options->path,
         .shader = options->shader,
         .filter = options->filter,
-        .exposure = (float)options->exposure,
+        .exposure = isnan(options->exposure) ? 0 : (float)options->exposure,
         .tonemap = options->tonemap,
         .ground = options->ground,
         .antialiasing = options->samples,

@@ -68,6 +68,7 @@ static json_t *describe_render(const Setup *setup, const Totals *totals) {
                                "load_ms", setup->load_ms,
                                "prepare_ms", totals->prepare_ms,
                                "render_ms", totals->render_ms);
+    if (setup->light_scale < 1) json_object_set_new(report, "light_scale", json_real(setup->light_scale));
     if (options->mode == MODE_PATH)
         json_object_update_new(report, json_pack("{sf si sI}",
                                                  "denoise_ms", totals->denoise_ms,

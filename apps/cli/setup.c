@@ -1,5 +1,6 @@
 #include "setup.h"
 
+#include "outputs.h"
 #include "restyle.h"
 
 #include <math.h>
@@ -124,11 +125,39 @@ static Status load_environment(Setup *setup) {
 // the scene or, if it stands near the middle, halfway to the scene's corners.
 static limn_color default_strength(const Setup *setup, const limn_light_desc *light) {
     double reach = 1;
-    if (light->type == LIMN_LIGHT_POINT)
+    if (light->type != LIMN_LIGHT_DIRECTIONAL)
         reach = fmax(distance_between(light->position, scene_middle(setup)),
                      distance_between(setup->info.low, setup->info.high) / 4);
     float strength = (float)(M_PI * reach * reach);
     return (limn_color){strength, strength, strength};
+}
+
+// Exporters write a sun as thousands of lux, for viewers that meter the light as a camera does.
+// Where that would burn an 8-bit picture out, the file's lights are dimmed until they show base
+// colours.
+static Status dim_blinding_lights(Setup *setup) {
+    const double blinding = 10; // times the strength that shows a surface in its own colour
+    const Options *options = setup->options;
+    setup->light_scale = 1;
+    if (!isnan(options->exposure) || picture_format(options)->pixels == LIMN_FORMAT_RGBA32F)
+        return STATUS_DONE;
+    limn_light_desc desc;
+    double brightest = 0;
+    for (limn_light light = {0}; (light = limn_next_light(setup->scene, light)).generation;) {
+        TRY(check(setup->context, limn_get_light(setup->scene, light, &desc)));
+        limn_color color = desc.intensity;
+        brightest = fmax(brightest, fmaxf(fmaxf(color.r, color.g), color.b) /
+                                        default_strength(setup, &desc).r);
+    }
+    if (brightest <= blinding || !isfinite(brightest)) return STATUS_DONE;
+    float scale = setup->light_scale = (float)(1 / brightest);
+    for (limn_light light = {0}; (light = limn_next_light(setup->scene, light)).generation;) {
+        TRY(check(setup->context, limn_get_light(setup->scene, light, &desc)));
+        desc.intensity = (limn_color){desc.intensity.r * scale, desc.intensity.g * scale,
+                                      desc.intensity.b * scale};
+        TRY(check(setup->context, limn_set_light(setup->scene, light, &desc)));
+    }
+    return STATUS_DONE;
 }
 
 static Status add_lights(const Setup *setup) {
@@ -158,6 +187,7 @@ Status load_scene(Setup *setup) {
     if (options->up != NOT_GIVEN) TRY(check(context, limn_set_up_axis(setup->scene, options->up)));
     TRY(restyle_materials(setup, texture));
     TRY(check(context, limn_get_scene_info(setup->scene, &setup->info)));
+    TRY(dim_blinding_lights(setup));
     TRY(add_lights(setup));
 
     setup->load_ms = now_ms() - start;

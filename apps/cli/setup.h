@@ -12,6 +12,7 @@ typedef struct Setup {
     limn_scene *scene;
     limn_scene_info info;
     bool lights_itself;            // the room, or an OBJ file with emitters
+    float light_scale;             // by which the files' lights were dimmed
     limn_camera_desc *camera_list; // from --cameras
     limn_camera_desc camera;       // without it
     size_t camera_count;

@@ -490,9 +490,10 @@ typedef struct limn_fit_desc {
     double aspect; // the picture's width over its height; default: 1
     double fov;    // default: 40
     bool orthographic;
+    double share; // of the picture's width or height that the scene takes; default: 0.92
 } limn_fit_desc;
 
-// Places a camera so that everything visible fills the picture, with a small margin.
+// Places a camera so that everything visible is in the picture.
 LIMN_API limn_result limn_fit_camera(limn_scene *scene, const limn_fit_desc *desc,
                                      limn_camera_desc *camera);
 

@@ -45,14 +45,16 @@ static size_t entries_of(const LightSearch *search, size_t slot) {
 // Starts from the least corner, so that two copies of a triangle come out the same.
 static bool shape_triangle(const RayObject *object, uint32_t index, Emitter *emitter) {
     float corners[3][3], magnitude = 0;
-    int first = 0, step = object->mirrored ? 2 : 1;
+    PositionKey keys[3];
+    unsigned step = object->mirrored ? 2 : 1;
     for (int k = 0; k < 3; k++) {
         Vec3 exact = transform_point(&object->placement,
                                      vec3_from_floats(corner_position(object->mesh, index, k)));
         vec3_to_floats(exact, corners[k]);
-        if (position_precedes(corners[k], corners[first])) first = k;
+        keys[k] = position_key(corners[k]);
         magnitude = fmaxf(magnitude, (float)vec3_length(exact));
     }
+    unsigned first = least_of_keys(keys);
     const float *a = corners[first], *b = corners[(first + step) % 3],
                 *c = corners[(first + 2 * step) % 3];
     for (int axis = 0; axis < 3; axis++) {

@@ -12,81 +12,82 @@ LM_WIDE void draw_solid_blocks(Tile *tile, const TriangleSetup *setup, const Blo
     }
 }
 
-// The change from one pixel to the next. `along` is each lane's column or row, and `step` the lanes
-// between two of those.
-LM_WIDE vf slope_in_block(vf values, vi along, int step) {
-    vm has_before = vi_less(vi_splat(0), along), has_after = vi_less(along, vi_splat(3));
-    vi lane = vi_lane_numbers();
-    vf change = vf_sub(vf_permute(values, vi_select(has_after, vi_offset(lane, step), lane)),
-                       vf_permute(values, vi_select(has_before, vi_offset(lane, -step), lane)));
-    return vf_select(vm_and(has_before, has_after), vf_scale(change, 0.5f), change);
+// Fragments that would win if they were there.
+typedef struct MaskedFragments {
+    Fragments fragments;
+    unsigned block, triangle;
+    int sample;
+} MaskedFragments;
+
+typedef struct MaskedBatch {
+    MaskedFragments items[SHADE_BATCH + MAX_SAMPLES];
+    int count;
+    ScreenTriangles screen;
+    bool is_set_up;
+} MaskedBatch;
+
+// Each sample has an alpha test of its own, from a mip as fine as the samples are close.
+LM_WIDE Barycentrics barycentrics_of_sample(const Frame *frame, const Tile *tile,
+                                            const ScreenTriangles *screen,
+                                            const MaskedFragments *item) {
+    PixelPoints pixel = block_points(frame, tile, item->block);
+    vi slots = vi_splat((int32_t)item->triangle);
+    if (frame->samples == 1) return barycentrics_at(screen, slots, pixel);
+    const int *eighths = sample_eighths[item->sample];
+    Barycentrics at = barycentrics_at(screen, slots,
+                                      (PixelPoints){vf_offset(pixel.x, (float)eighths[0] / 8),
+                                                    vf_offset(pixel.y, (float)eighths[1] / 8)});
+    return (Barycentrics){at.second,
+                          at.third,
+                          vf_scale(at.second_dx, 0.5f),
+                          vf_scale(at.third_dx, 0.5f),
+                          vf_scale(at.second_dy, 0.5f),
+                          vf_scale(at.third_dy, 0.5f)};
 }
 
-// Alpha is read once for each pixel, and carried to the samples along its slopes.
-LM_WIDE void write_cut_out(Tile *tile, const Draw *draw, const TriangleSetup *setup,
-                           const QueuedBlock *at, vf alpha, int samples) {
-    vf across = slope_in_block(alpha, vi_lane_columns(), 1),
-       down = slope_in_block(alpha, vi_lane_rows(), 4);
-    LM_UNROLL
-    for (int s = 0; s < samples; s++) {
-        Fragments fragments = fragments_at(setup, *at, s, samples);
-        vf change = vf_add(vf_scale(across, (float)sample_eighths[s][0] / 8),
-                           vf_scale(down, (float)sample_eighths[s][1] / 8));
-        fragments.covered =
-            vm_and(fragments.covered,
-                   reaches_cutoff(draw->material, samples > 1 ? vf_add(alpha, change) : alpha));
-        write_fragments(&tile->planes[s], at->block, &fragments);
-    }
-}
-
-LM_WIDE bool would_win(const Tile *tile, const TriangleSetup *setup, const QueuedBlock *at,
-                       int samples) {
-    unsigned winners = 0;
-    LM_UNROLL
-    for (int s = 0; s < samples; s++)
-        winners |= vm_bits(winning_fragments(&tile->planes[s], at->block,
-                                             (Fragments[]){fragments_at(setup, *at, s, samples)}));
-    return winners != 0;
-}
-
-// Only fragments that would win are worth an alpha test.
-static void draw_masked_blocks(const Frame *frame, Tile *tile, const Draw *draw,
-                               const TriangleSetup *setup, const BlockQueue *queue) {
+// Tests the last of the batch's items, and draws what is there.
+static void test_masked_batch(const Frame *frame, Tile *tile, const Draw *draw,
+                              const TriangleSetup *setup, MaskedBatch *batch) {
     ShaderNeeds needs = {.attributes =
                              alpha_test_needs(draw->material, draw->mesh->desc.colors != NULL)};
-    ScreenTriangles screen;
-    bool is_set_up = false;
-    for (int next = 0; next < queue->block_count;) {
-        QueuedBlock batch[SHADE_BATCH];
-        int count = 0;
-        for (; next < queue->block_count && count < SHADE_BATCH; next++) {
-            QueuedBlock at = batch[count] = queued_block(queue, next);
-            count += frame->samples == 1 ? would_win(tile, setup, &at, 1)
-                                         : would_win(tile, setup, &at, MAX_SAMPLES);
-        }
-        if (!count) return;
-        if (!is_set_up) {
-            int32_t ids[LANES];
-            vi_store(ids, vi_select(vm_from_bits(setup->regular), setup->id,
-                                    vi_splat(vi_lane(&setup->id, batch[0].triangle))));
-            set_up_screen_triangles(frame, draw, ids, needs, &screen);
-            is_set_up = true;
-        }
-        Surfaces surfaces;
-        vf alphas[SHADE_BATCH];
-        for (int i = 0; i < count; i++) {
-            vi slots = vi_splat((int32_t)batch[i].triangle);
-            Barycentrics at =
-                barycentrics_at(&screen, slots, block_points(frame, tile, batch[i].block));
-            interpolate_surface(&screen.attributes, &slots, &at, needs.attributes, &surfaces, i);
-        }
-        evaluate_alpha(draw->material, &surfaces, needs.attributes, count, alphas);
-        for (int i = 0; i < count; i++)
-            if (frame->samples == 1)
-                write_cut_out(tile, draw, setup, &batch[i], alphas[i], 1);
-            else
-                write_cut_out(tile, draw, setup, &batch[i], alphas[i], MAX_SAMPLES);
+    int count = LM_MIN(batch->count, SHADE_BATCH);
+    MaskedFragments *items = batch->items + (batch->count -= count);
+    if (!batch->is_set_up) {
+        int32_t ids[LANES];
+        vi_store(ids, vi_select(vm_from_bits(setup->regular), setup->id, items->fragments.id));
+        set_up_screen_triangles(frame, draw, ids, needs, &batch->screen);
+        batch->is_set_up = true;
     }
+    Surfaces surfaces;
+    vf alphas[SHADE_BATCH];
+    for (int i = 0; i < count; i++) {
+        vi slots = vi_splat((int32_t)items[i].triangle);
+        Barycentrics at = barycentrics_of_sample(frame, tile, &batch->screen, &items[i]);
+        interpolate_surface(&batch->screen.attributes, &slots, &at, needs.attributes, &surfaces, i);
+    }
+    evaluate_alpha(draw->material, &surfaces, needs.attributes, count, alphas);
+    for (int i = 0; i < count; i++) {
+        Fragments *fragments = &items[i].fragments;
+        fragments->covered = vm_and(fragments->covered, reaches_cutoff(draw->material, alphas[i]));
+        write_fragments(&tile->planes[items[i].sample], items[i].block, fragments);
+    }
+}
+
+static void draw_masked_blocks(const Frame *frame, Tile *tile, const Draw *draw,
+                               const TriangleSetup *setup, const BlockQueue *queue) {
+    MaskedBatch batch;
+    batch.count = 0;
+    batch.is_set_up = false;
+    for (int i = 0; i < queue->block_count; i++) {
+        QueuedBlock at = queued_block(queue, i);
+        for (int s = 0; s < frame->samples; s++) {
+            Fragments fragments = fragments_at(setup, at, s, frame->samples);
+            batch.items[batch.count] = (MaskedFragments){fragments, at.block, at.triangle, s};
+            batch.count += vm_bits(winning_fragments(&tile->planes[s], at.block, &fragments)) != 0;
+        }
+        if (batch.count >= SHADE_BATCH) test_masked_batch(frame, tile, draw, setup, &batch);
+    }
+    if (batch.count) test_masked_batch(frame, tile, draw, setup, &batch);
 }
 
 // Returns null without memory.

@@ -133,8 +133,7 @@ static vf light_on_ground(const Frame *frame, RasterWorker *worker, const PixelP
                         .pixel = *pixel,
                         .lanes = lanes};
 
-    vf whole = vf_fma(v3_sum(diffuse_ambient(lighting, up)), vf_splat(lighting->exposure),
-                      vf_splat(FLT_MIN)),
+    vf whole = vf_scale(v3_sum(diffuse_ambient(lighting, up)), lighting->exposure),
        lost = vf_mul(whole, hidden_sky(frame->ground, v3_add_scaled(start, step, depth)));
     for (const ShadeLight *light = lighting->lights; light < lighting->lights + lighting->count;
          light++) {
@@ -149,5 +148,5 @@ static vf light_on_ground(const Frame *frame, RasterWorker *worker, const PixelP
         whole = vf_add(whole, unshadowed);
         lost = vf_add(lost, vf_sub(unshadowed, incidence.strength));
     }
-    return vf_complement(vf_keep(vm_from_bits(lanes), vf_div(lost, whole)));
+    return vf_complement(vf_keep(vm_from_bits(lanes), vf_saturate(vf_div(lost, whole))));
 }

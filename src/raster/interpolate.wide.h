@@ -96,11 +96,14 @@ LM_WIDE void set_up_bulges(const Draw *draw, const CornerVectors *corners, vf si
 // `ids` are 16 of the draw's own.
 static void set_up_screen_triangles(const Frame *frame, const Draw *draw, const int32_t *ids,
                                     ShaderNeeds needs, ScreenTriangles *screen) {
-    const PartTriangle *records = draw->mesh->meshlets->triangles + draw->part->first_triangle;
+    const Mesh *mesh = draw->mesh;
     TriangleRefs refs;
-    for (int lane = 0; lane < LANES; lane++)
-        refer_to_triangle(&refs, lane, draw->mesh,
-                          records[(ids[lane] & ~ID_FRONT_FACE) - draw->first_number].vertices);
+    for (int lane = 0; lane < LANES; lane++) {
+        uint32_t number = (uint32_t)((ids[lane] & ~ID_FRONT_FACE) - draw->first_number);
+        refer_to_triangle(&refs, lane, mesh,
+                          mesh->corners +
+                              3 * (size_t)source_triangle(mesh->meshlets, draw->part, number));
+    }
     Triangles *triangles = &screen->attributes;
     AttributeNeeds stored = needs.attributes;
     stored.tangent &= draw->mesh->desc.tangents != NULL;

@@ -68,7 +68,7 @@ static limn_result draw_colors(Rasterizer *rasterizer, const Demands *demands, F
     if (!prepare_light(rasterizer, demands, frame)) return fail_out_of_memory(frame->context);
     if (frame->desc.ground) LM_TRY(lm_prepare_ground(rasterizer, frame));
     LM_TRY(lm_bin_pass(rasterizer, frame));
-    LM_TRY(lm_run_tiles(rasterizer, frame));
+    lm_request_key_sheet(frame, demands->ambient ? LIMN_SHADER_PBR : LIMN_SHADER_PHONG);
     while (frame->tiles_left) {
         LM_TRY(lm_draw_requested_sheets(rasterizer, frame));
         LM_TRY(lm_run_tiles(rasterizer, frame));

@@ -222,11 +222,21 @@ const float *lm_find_sheet(const Frame *frame, RasterWorker *worker, ShadowMap *
     return NULL;
 }
 
+void lm_request_key_sheet(const Frame *frame, limn_shader shader) {
+    const Lighting *lighting = &frame->lighting;
+    for (const ShadeLight *light = lighting->lights; light < lighting->lights + lighting->count;
+         light++)
+        if (light->shader == shader && light->shadow && light->shadow->source.softness > 0 &&
+            !light->shadow->sheet_count)
+            lm_find_sheet(frame, frame->workers, light->shadow, 0);
+}
+
 // Under a local light the view is sheared, so that it is centred on the sheet.
 static View sheet_view(const ShadowMap *map, int32_t key) {
-    int face = key >> KEY_FACE, axis = map->source.type == LIMN_LIGHT_POINT ? face / 2 : 2;
-    double width = map->width / (1 << (key >> KEY_LEVEL & 15));
-    int column = key & ((1 << KEY_ROW) - 1), row = key >> KEY_ROW & ((1 << KEY_ROW) - 1);
+    bool is_cube = map->source.type == LIMN_LIGHT_POINT;
+    int last = (1 << KEY_ROW) - 1, face = is_cube ? (key & last) >> KEY_FACE : 4, axis = face / 2;
+    int column = key & (is_cube ? (1 << KEY_FACE) - 1 : last), row = key >> KEY_ROW & last;
+    double width = map->width / (1 << ((uint32_t)key >> KEY_LEVEL));
     double x = (column + 0.5) * width - map->width / 2, y = (row + 0.5) * width - map->width / 2;
     View view = {.eye = map->origin,
                  .right = map->axes[(axis + 1) % 3],

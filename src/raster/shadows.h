@@ -5,8 +5,9 @@
 
 #include "raster/pass.h"
 
-// A sheet's key is its column, row, level and cube face, from the lowest bits up.
-enum { SHEET_LEVELS = 11, KEY_ROW = 11, KEY_LEVEL = 22, KEY_FACE = 26 };
+// A sheet's key is its column, row and level, from the lowest bits up. A point light has fewer
+// levels, which leaves the column's top bits for the face of its cube.
+enum { KEY_FACE = 11, KEY_ROW = 14, KEY_LEVEL = 28 };
 
 typedef struct ShadowSheet {
     int32_t key;
@@ -53,6 +54,9 @@ bool lm_prepare_shadows(limn_scene *scene, Frame *frame);
 
 // For tiles. If the sheet is missing, returns null and leaves a request with the worker.
 const float *lm_find_sheet(const Frame *frame, RasterWorker *worker, ShadowMap *map, int32_t key);
+
+// A soft shadow nearly always needs its coarsest sheet, and asking early saves drawing tiles twice.
+void lm_request_key_sheet(const Frame *frame, limn_shader shader);
 
 // Draws the sheets that the frame's workers have asked for.
 limn_result lm_draw_requested_sheets(Rasterizer *rasterizer, Frame *frame);

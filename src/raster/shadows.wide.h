@@ -2,7 +2,7 @@
 // neither acne nor a gap wider than a texel or two.
 #pragma once
 
-enum { SEARCH_TAPS = 16, SOFT_TAPS = 24 };
+enum { SEARCH_TAPS = 12, SOFT_TAPS = 32 };
 
 // Sixteen points that are about to be lit, in view space.
 typedef struct LitPoints {
@@ -36,9 +36,11 @@ LM_WIDE vi face_of_cube(v3 *p) {
 
 // The cell among `cells` that holds a coordinate from -0.5 to 0.5, and the texel in its sheet.
 LM_WIDE vi locate_in_level(const ShadowSource *source, vf coordinate, vf cells, vf *texel) {
-    vf scaled = vf_mul(vf_offset(coordinate, 0.5f), cells),
-       cell = vf_clamp(vf_floor(scaled), vf_splat(0), vf_offset(cells, -1));
-    *texel = vf_fma(vf_sub(scaled, cell), vf_splat((float)(source->side - 2 * source->border)),
+    vf cell = vf_clamp(vf_floor(vf_mul(vf_offset(coordinate, 0.5f), cells)), vf_splat(0),
+                       vf_offset(cells, -1));
+    vf within =
+        vf_fma(coordinate, cells, vf_sub(vf_scale(cells, 0.5f), cell)); // which loses no bits
+    *texel = vf_fma(within, vf_splat((float)(source->side - 2 * source->border)),
                     vf_splat((float)source->border));
     return vf_round(cell);
 }
@@ -50,8 +52,8 @@ LM_WIDE SheetPoints find_sheet_points(const Frame *frame, const ShadowMap *map,
     vf coarsest = is_local ? vf_scale(incidence->distance, map->texel) : vf_splat(map->texel),
        wanted = frame->view.orthographic ? vf_splat(map->wanted_texel)
                                          : vf_scale(points->position.z, map->wanted_texel);
-    vf ratio =
-        vf_clamp(vf_div(coarsest, wanted), vf_splat(0.5f), vf_splat(1 << (SHEET_LEVELS - 1)));
+    vf ratio = vf_clamp(vf_div(coarsest, wanted), vf_splat(0.5f),
+                        vf_splat(source->type == LIMN_LIGHT_POINT ? 1 << KEY_FACE : 1 << KEY_ROW));
     vi power = vi_max(vi_keep_bits(vi_offset(vf_bits(ratio), (1 << 23) - 1), 255 << 23),
                       vi_splat(127 << 23));
     vf cells = vf_from_bits(power);
@@ -65,7 +67,7 @@ LM_WIDE SheetPoints find_sheet_points(const Frame *frame, const ShadowMap *map,
         v3_add_scaled(points->position, points->normal, vf_mul(points->lift, grazing)),
         points->face_normal, vf_scale(at.texel, 2));
     v3 p = v3_transform_point(&map->from_view, moved);
-    at.key = vi_offset(vi_shr(power, 23 - KEY_LEVEL), -(127 << KEY_LEVEL));
+    at.key = vi_shl(vi_offset(power, -(127 << 23)), KEY_LEVEL - 23);
     if (source->type == LIMN_LIGHT_POINT)
         at.key = vi_or(at.key, vi_shl(face_of_cube(&p), KEY_FACE));
     vf scale = is_local ? vf_inverse(p.z) : vf_splat(1);
@@ -111,7 +113,7 @@ LM_WIDE vf sharp_shadow(const float *sheet, int side, const SheetPoints *at) {
     return blocked;
 }
 
-// Taps on a golden spiral, which each pixel turns differently.
+// Taps on a golden spiral, which each pixel turns by Jimenez's interleaved gradient noise.
 typedef struct Spiral {
     vf cosine, sine;
     vf slope_x, slope_y, cone_slope; // in depth for each texel
@@ -136,32 +138,37 @@ LM_WIDE vf next_caster_gap(const float *sheet, int side, const SheetPoints *at, 
     return vf_keep(vf_less(vf_mul(slope, radius), gap), gap);
 }
 
-// Fernando, "Percentage-closer soft shadows", 2005. `effort` multiplies the taps.
+// Fernando, "Percentage-closer soft shadows", 2005. `effort` multiplies the filter's taps.
 static vf soft_shadow(const ShadowMap *map, const float *sheet, const SheetPoints *at,
-                      const LitPoints *points, int effort) {
-    int side = map->source.side, searched = effort * SEARCH_TAPS, filtered = effort * SOFT_TAPS;
+                      const LitPoints *points, unsigned lanes, int effort) {
+    int side = map->source.side, searched = SEARCH_TAPS, filtered = effort * SOFT_TAPS;
     float softness = (float)map->source.softness;
     v3 normal = v3_transform_direction(&map->from_view, points->face_normal);
     vf tilt = vf_div(vf_scale(at->texel, (float)map->width), vf_min(normal.z, vf_splat(-0.15f)));
-    vf turn = vf_fma(points->pixel.x, vf_splat(0.7548777f), vf_scale(points->pixel.y, 0.5698403f));
+    vf turn = vf_fma(points->pixel.x, vf_splat(0.5557134f), vf_scale(points->pixel.y, 0.3092692f));
     Spiral spiral = {vf_cosine_of_turns(turn), vf_sine_of_turns(turn), vf_mul(normal.x, tilt),
                      vf_mul(normal.y, tilt), vf_scale(at->texel, 0.8f / softness)};
 
     vf widest = vf_scale(at->coarseness, 0.49f * (float)map->source.border), gaps = vf_splat(0),
        found = vf_splat(0);
     for (int i = 0; i < searched; i++) {
-        vf gap = next_caster_gap(sheet, side, at,
-                                 vf_scale(widest, ((float)i + 0.25f) / (float)searched), &spiral);
+        float share =
+            ((float)i + 0.25f) / (float)searched; // the taps crowd in the middle and at the rim
+        vf gap = next_caster_gap(
+            sheet, side, at, vf_scale(widest, share * (1 + 1.2f * share * (1 - share))), &spiral);
         gaps = vf_add(gaps, gap);
         found = vf_select(vf_is_positive(gap), vf_offset(found, 1), found);
     }
-    vm is_certain =
-        vm_or(vf_less(found, vf_splat(1)), vf_at_most(vf_splat((float)searched), found));
-    vf certain = vf_min(found, vf_splat(1));
-    if (!(points->lanes & ~vm_bits(is_certain))) return certain;
+    unsigned found_some = lanes & vm_bits(vf_is_positive(found));
+    if (!found_some) return vf_splat(0);
+    if (!(lanes & vm_bits(vf_less(found, vf_splat((float)searched))))) return vf_splat(1);
 
-    vf radius = vf_clamp(vf_div(vf_scale(gaps, softness), vf_mul(found, at->texel)), at->coarseness,
-                         widest);
+    // A lane that has missed the edge of a caster would leave a speck, so it goes by the others.
+    vm has_gap = vm_from_bits(found_some);
+    vf gap_in_texels = vf_keep(has_gap, vf_div(gaps, vf_mul(found, at->texel)));
+    vf radius = vf_clamp(
+        vf_scale(vf_select(has_gap, gap_in_texels, vf_splat(vf_greatest(gap_in_texels))), softness),
+        at->coarseness, widest);
     spiral.cone_slope = vf_scale(spiral.cone_slope, 0.5f);
     found = vf_splat(0);
     for (int i = 0; i < filtered; i++) {
@@ -169,7 +176,7 @@ static vf soft_shadow(const ShadowMap *map, const float *sheet, const SheetPoint
             sheet, side, at, vf_scale(radius, sqrtf(((float)i + 0.5f) / (float)filtered)), &spiral);
         found = vf_select(vf_is_positive(gap), vf_offset(found, 1), found);
     }
-    return vf_select(is_certain, certain, vf_scale(found, 1 / (float)filtered));
+    return vf_scale(found, 1 / (float)filtered);
 }
 
 // What a batch asks of the shadows.
@@ -203,7 +210,7 @@ static void apply_shadow(const Frame *frame, RasterWorker *worker, const ShadeLi
             if (key != sheet_key) sheet = lm_find_sheet(frame, worker, map, sheet_key = key);
             if (!sheet || worker->lacks_shadows) continue;
             vf blocked = map->source.softness > 0
-                             ? soft_shadow(map, sheet, &at, points, query->effort)
+                             ? soft_shadow(map, sheet, &at, points, in_sheet, query->effort)
                              : sharp_shadow(sheet, map->source.side, &at);
             incidence->strength =
                 vf_select(vm_from_bits(in_sheet),

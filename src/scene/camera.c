@@ -4,8 +4,7 @@
 
 static const double default_fov = 40;
 
-// The share of the picture's width or height that a fitted scene takes.
-static const double fitted_share = 0.92;
+static const double default_share = 0.92;
 
 static double half_fov_tangent(double fov) {
     return tan((fov > 0 ? fov : default_fov) * (LM_PI / 360));
@@ -90,9 +89,12 @@ static FitSpan fit_span(const limn_scene *scene, Vec3 axis, Vec3 forward, double
     return (FitSpan){(high - low) / 2, (high + low) / 2};
 }
 
-static void fit_to_scene(const limn_scene *scene, const View *view, double aspect,
-                         bool orthographic, limn_camera_desc *camera) {
-    double slope = orthographic ? 0 : fitted_share * half_fov_tangent(camera->fov);
+static void fit_to_scene(const limn_scene *scene, const View *view, const limn_fit_desc *fit,
+                         limn_camera_desc *camera) {
+    double aspect = fit->aspect > 0 ? fit->aspect : 1,
+           share = fit->share > 0 ? fit->share : default_share;
+    bool orthographic = fit->orthographic;
+    double slope = orthographic ? 0 : share * half_fov_tangent(camera->fov);
     FitSpan across = fit_span(scene, view->right, view->forward, slope * aspect);
     FitSpan upright = fit_span(scene, view->down, view->forward, slope);
     FitSpan deep = fit_span(scene, view->forward, view->forward, 0);
@@ -105,7 +107,7 @@ static void fit_to_scene(const limn_scene *scene, const View *view, double aspec
         vec3_add_scaled(vec3_scale(view->right, across.middle), view->down, upright.middle);
     camera->target = vec3_add_scaled(middle, view->forward, deep.middle);
     camera->eye = vec3_add_scaled(camera->target, view->forward, -distance);
-    if (orthographic) camera->ortho_height = 2 * half_height / fitted_share;
+    if (orthographic) camera->ortho_height = 2 * half_height / share;
 }
 
 limn_result limn_fit_camera(limn_scene *scene, const limn_fit_desc *desc,
@@ -116,10 +118,11 @@ limn_result limn_fit_camera(limn_scene *scene, const limn_fit_desc *desc,
     if (!scene) return LIMN_ERROR_ARGUMENT;
     limn_fit_desc fit = desc ? *desc : (limn_fit_desc){0};
     if (!camera || (unsigned)fit.view >= LM_COUNT(sides) ||
-        !(fit.aspect >= 0 && fit.aspect <= DBL_MAX) || !is_field_of_view(fit.fov))
+        !(fit.aspect >= 0 && fit.aspect <= DBL_MAX) || !(fit.share >= 0 && fit.share <= 1) ||
+        !is_field_of_view(fit.fov))
         return lm_fail(scene->context, LIMN_ERROR_ARGUMENT,
-                       "a fit needs a camera to fill, a known view, a positive aspect and a field "
-                       "of view below 180");
+                       "a fit needs a camera to fill, a known view, a positive aspect, a share of "
+                       "at most 1 and a field of view below 180");
     LM_TRY(lm_update_meshlets(scene, NULL));
 
     *camera = (limn_camera_desc){.eye = along_axes(lm_scene_axes(scene), sides[fit.view]),
@@ -127,7 +130,7 @@ limn_result limn_fit_camera(limn_scene *scene, const limn_fit_desc *desc,
                                  .ortho_height = fit.orthographic};
     View view = lm_make_view(scene, camera, 1, 1);
     limn_camera_desc fitted = *camera;
-    fit_to_scene(scene, &view, fit.aspect > 0 ? fit.aspect : 1, fit.orthographic, &fitted);
+    fit_to_scene(scene, &view, &fit, &fitted);
     if (!lm_camera_problem(&fitted)) *camera = fitted; // an empty scene has nothing to fit
     return LIMN_OK;
 }

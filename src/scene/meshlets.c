@@ -11,10 +11,10 @@ enum {
     MESHLET_SHARED_MESH = 1 << 15 // a mesh with more triangles is shared out among the threads
 };
 
-// Where a triangle went in its meshlet.
+// Where a triangle's corners went in its meshlet.
 typedef struct PlacedTriangle {
     uint8_t corners[3];
-    bool starts_meshlet;
+    uint8_t least_corner : 2, starts_meshlet : 1;
 } PlacedTriangle;
 
 // A run of one part's triangles.
@@ -26,86 +26,120 @@ typedef struct MeshletSpan {
 typedef struct MeshletBuild {
     const Mesh *mesh;
     SpatialOrder order; // grouped by part
-    uint32_t *numbers;  // each source triangle's place in its part
+    uint32_t *numbers;  // each triangle's place in its part; null if no part's have gaps
     PlacedTriangle *placed;
     MeshPart *parts;
+    uint32_t *slot_ends; // in the order, for each material
     MeshletSpan *spans;
     uint32_t part_count, span_count;
     MeshletSet *set;
 } MeshletBuild;
 
-// Makes a part of each material in use, and numbers the triangles in it in their original order.
-static void find_parts(MeshletBuild *build, size_t slot_count) {
+// Makes a part for each material.
+static bool find_parts(limn_context *context, MeshletBuild *build, size_t slot_count) {
     const Mesh *mesh = build->mesh;
-    for (size_t i = 0; i < build->order.count; i++)
-        build->numbers[build->order.triangles[i].triangle] = 1;
-    for (size_t i = 0; i < primitive_count(&mesh->desc); i++)
-        if (build->numbers[i])
-            build->numbers[i] = build->parts[face_material(mesh, i)].triangle_count++;
+    uint32_t count = (uint32_t)primitive_count(&mesh->desc);
+    bool has_gaps = false;
+    build->parts[0].triangle_count = slot_count == 1 ? count : 0;
+    for (uint32_t i = 0; slot_count > 1 && i < count; i++) {
+        MeshPart *part = &build->parts[face_material(mesh, i)];
+        if (!part->triangle_count) part->first_source = i;
+        has_gaps |= i != part->first_source + part->triangle_count++;
+    }
     for (uint32_t slot = 0, first = 0; slot < slot_count; slot++) {
         build->parts[slot].material_slot = slot;
         build->parts[slot].first_triangle = first;
         first += build->parts[slot].triangle_count;
+        if (has_gaps) build->parts[slot].triangle_count = 0;
     }
+    if (!has_gaps) return true;
+    build->numbers = lm_allocate(context, count, sizeof *build->numbers);
+    for (uint32_t i = 0; build->numbers && i < count; i++)
+        build->numbers[i] = build->parts[face_material(mesh, i)].triangle_count++;
+    return build->numbers != NULL;
 }
 
 static bool group_by_part(limn_context *context, MeshletBuild *build, size_t slot_count) {
-    OrderedTriangle *grouped = lm_allocate(context, build->order.count, sizeof *grouped);
-    if (!grouped) return false;
-    for (size_t slot = 0; slot < slot_count; slot++) build->parts[slot].triangle_count = 0;
-    for (size_t i = 0; i < build->order.count; i++) {
-        MeshPart *part =
-            &build->parts[face_material(build->mesh, build->order.triangles[i].triangle)];
-        grouped[part->first_triangle + part->triangle_count++] = build->order.triangles[i];
+    SpatialOrder *order = &build->order;
+    uint32_t *ends = build->slot_ends;
+    if (slot_count == 1) {
+        ends[0] = (uint32_t)order->count;
+        return true;
     }
-    lm_free(context, build->order.triangles);
-    build->order.triangles = grouped;
+    OrderedTriangle *grouped = lm_allocate(context, order->count, sizeof *grouped);
+    if (!grouped) return false;
+    for (size_t i = 0; i < order->count; i++)
+        ends[face_material(build->mesh, order->triangles[i].triangle) + 1]++;
+    for (size_t slot = 1; slot < slot_count; slot++) ends[slot] += ends[slot - 1];
+    for (size_t i = 0; i < order->count; i++)
+        grouped[ends[face_material(build->mesh, order->triangles[i].triangle)]++] =
+            order->triangles[i];
+    lm_free(context, order->triangles);
+    order->triangles = grouped;
     return true;
 }
 
-// Drops the empty parts and divides the others into spans.
+// Drops the parts with nothing to draw and divides the others into spans.
 static void make_spans(MeshletBuild *build, size_t slot_count) {
-    for (size_t slot = 0; slot < slot_count; slot++) {
-        MeshPart part = build->parts[slot];
-        if (!part.triangle_count) continue;
-        uint32_t end = part.first_triangle + part.triangle_count;
-        for (uint32_t begin = part.first_triangle; begin < end; begin += MESHLET_SPAN)
+    for (uint32_t slot = 0, first = 0; slot < slot_count; first = build->slot_ends[slot++]) {
+        uint32_t end = build->slot_ends[slot];
+        for (uint32_t begin = first; begin < end; begin += MESHLET_SPAN)
             build->spans[build->span_count++] =
                 (MeshletSpan){.part = build->part_count,
                               .begin = begin,
                               .end = LM_MIN(begin + MESHLET_SPAN, end)};
-        build->parts[build->part_count++] = part;
+        if (first < end) build->parts[build->part_count++] = build->parts[slot];
     }
 }
 
-// The distinct positions of a growing meshlet, behind a small hash table.
+// Along the curve, a triangle's indices and then its vertices are cache misses.
+static inline const uint32_t *corners_with_prefetch(const MeshletBuild *build, size_t place) {
+    enum { AHEAD = 12 };
+    const Mesh *mesh = build->mesh;
+    const OrderedTriangle *here = build->order.triangles + place;
+    if (place + 2 * AHEAD < build->order.count) {
+        __builtin_prefetch(mesh->corners + 3 * (size_t)here[2 * AHEAD].triangle);
+        LM_UNROLL
+        for (int k = 0; k < 3; k++)
+            __builtin_prefetch(corner_position(mesh, here[AHEAD].triangle, k));
+    }
+    return mesh->corners + 3 * (size_t)here->triangle;
+}
+
+// The distinct positions of a growing meshlet. A clash in the table only stores one twice, so it
+// needs neither probing nor clearing.
 typedef struct VertexSet {
-    uint8_t table[512]; // one more than a vertex's index
-    const float *positions[MESHLET_VERTICES + 3];
-    int count;
+    uint8_t table[4096];
+    PositionKey keys[MESHLET_VERTICES + 4];
+    unsigned count;
 } VertexSet;
 
-static uint8_t find_or_add_vertex(VertexSet *set, const float *position) {
-    uint32_t slot = position_hash(position) >> 23;
-    for (; set->table[slot]; slot = (slot + 1) % sizeof set->table)
-        if (same_position(set->positions[set->table[slot] - 1], position))
-            return set->table[slot] - 1;
-    set->positions[set->count++] = position;
-    set->table[slot] = (uint8_t)set->count;
-    return set->table[slot] - 1;
+static inline uint8_t find_or_add_vertex(VertexSet *set, PositionKey key) {
+    uint8_t *slot = &set->table[key_hash(key) >> 20];
+    set->keys[set->count] = key;
+    unsigned known = LM_MIN(*slot, set->count),
+             index = same_key(set->keys[known], key) ? known : set->count;
+    set->count += index == set->count;
+    return *slot = (uint8_t)index;
 }
 
 // Places as many of the `available` triangles from `first` on as one meshlet holds.
-static uint32_t fill_to_capacity(MeshletBuild *build, uint32_t first, uint32_t available) {
-    VertexSet vertices = {0};
+static uint32_t fill_to_capacity(const MeshletBuild *build, VertexSet *vertices, uint32_t first,
+                                 uint32_t available) {
+    vertices->count = 0;
     uint32_t count = 0;
     for (; count < LM_MIN(available, (uint32_t)MESHLET_TRIANGLES); count++) {
-        Corners corners =
-            canonical_corners(build->mesh, build->order.triangles[first + count].triangle);
-        PlacedTriangle placed = {.starts_meshlet = count == 0};
+        const uint32_t *corners = corners_with_prefetch(build, first + count);
+        PositionKey keys[3];
+        PlacedTriangle placed;
+        LM_UNROLL
         for (int k = 0; k < 3; k++)
-            placed.corners[k] = find_or_add_vertex(&vertices, corners.at[k]);
-        if (vertices.count > MESHLET_VERTICES) break;
+            keys[k] = position_key(build->mesh->vertices[corners[k]].position);
+        LM_UNROLL
+        for (int k = 0; k < 3; k++) placed.corners[k] = find_or_add_vertex(vertices, keys[k]);
+        if (vertices->count > MESHLET_VERTICES) break;
+        placed.least_corner = (uint8_t)least_of_keys(keys);
+        placed.starts_meshlet = count == 0;
         build->placed[first + count] = placed;
     }
     return count;
@@ -126,8 +160,9 @@ static void cut_span(void *shared, size_t index, int worker) {
     (void)worker;
     MeshletBuild *build = shared;
     MeshletSpan *span = &build->spans[index];
+    VertexSet vertices = {0};
     for (uint32_t first = span->begin, count; first < span->end; first += count) {
-        count = fill_to_capacity(build, first, span->end - first);
+        count = fill_to_capacity(build, &vertices, first, span->end - first);
         if (first + count < span->end) count = best_cut(build->order.triangles + first, count);
         span->meshlet_count++;
     }
@@ -146,16 +181,17 @@ static MeshletSet *allocate_meshlet_set(limn_context *context, MeshletBuild *bui
         meshlet_count += build->parts[i].meshlet_count;
         group_count += divide_up(build->parts[i].meshlet_count, MESHLET_GROUP);
     }
+    size_t source_count = build->numbers ? primitive_count(&build->mesh->desc) : 0;
     size_t size = sizeof(MeshletSet) + CACHE_LINE + meshlet_count * sizeof(Meshlet) +
-                  group_count * sizeof(MeshletBounds) + build->order.count * sizeof(PartTriangle) +
+                  group_count * sizeof(MeshletBounds) + source_count * sizeof(uint32_t) +
                   build->part_count * sizeof(MeshPart);
     MeshletSet *set = lm_allocate(context, 1, size);
     if (!set) return NULL;
     set->meshlets = next_cache_line(set + 1);
     set->bounds = memset(set->meshlets + meshlet_count, 0, group_count * sizeof(MeshletBounds));
-    set->triangles = (PartTriangle *)(set->bounds + group_count);
-    set->parts = memcpy(set->triangles + build->order.count, build->parts,
-                        build->part_count * sizeof(MeshPart));
+    set->parts =
+        memcpy(set->bounds + group_count, build->parts, build->part_count * sizeof(MeshPart));
+    set->sources = source_count ? (uint32_t *)(set->parts + build->part_count) : NULL;
     set->part_count = build->part_count;
     set->skipped_count = (uint32_t)build->order.skipped_count;
     return set;
@@ -195,54 +231,61 @@ static void bound_normals(const Vec3 *normals, int count, MeshletBounds *bounds,
         (float)(vec3_dot(vec3_abs(axis), extent) + sine * vec3_length(extent));
 }
 
-static double longest_side(const Corners *corners) {
-    double longest = 0;
-    for (int k = 0; k < 3; k++) {
-        Vec3 side =
-            vec3_sub(vec3_from_floats(corners->at[k]), vec3_from_floats(corners->at[(k + 1) % 3]));
-        longest = LM_MAX(vec3_dot(side, side), longest);
+// Also finds one over the least height of any triangle.
+static void bound_triangles(const Meshlet *meshlet, const float (*positions)[4],
+                            MeshletBounds *bounds, uint32_t lane) {
+    const MeshletTriangles *triangles = &meshlet->triangles;
+    Vec3 normals[MESHLET_TRIANGLES];
+    double thinness_squared = 0;
+    for (int i = 0; i < triangles->triangle_count; i++) {
+        Vec3 first = vec3_from_floats(positions[triangles->corners[0][i]]),
+             a = vec3_sub(vec3_from_floats(positions[triangles->corners[1][i]]), first),
+             b = vec3_sub(vec3_from_floats(positions[triangles->corners[2][i]]), first),
+             c = vec3_sub(b, a), normal = vec3_cross(a, b);
+        double inverse_area = 1 / vec3_length(normal),
+               longest = LM_MAX(vec3_dot(a, a), vec3_dot(b, b));
+        normals[i] = vec3_scale(normal, inverse_area);
+        thinness_squared =
+            LM_MAX(LM_MAX(longest, vec3_dot(c, c)) * inverse_area * inverse_area, thinness_squared);
     }
-    return sqrt(longest);
+    bound_normals(normals, triangles->triangle_count, bounds, lane);
+    bounds->thinness[lane] = (float)sqrt(thinness_squared);
 }
 
 // Writes the meshlet that starts at `first`, and returns where the next one starts.
 static uint32_t write_meshlet(const MeshletBuild *build, const MeshletSpan *span, uint32_t first,
                               uint32_t index) {
     const MeshPart *part = &build->parts[span->part];
-    Meshlet *meshlet =
-        memset(&build->set->meshlets[part->first_meshlet + index], 0, sizeof *meshlet);
-    MeshletTriangles *triangles = &meshlet->triangles;
-    Vec3 normals[MESHLET_TRIANGLES];
-    double thinness = 0;
-    uint32_t i = first;
+    Meshlet *meshlet = &build->set->meshlets[part->first_meshlet + index];
+    MeshletTriangles *triangles = memset(&meshlet->triangles, 0, sizeof *triangles);
+    float positions[MESHLET_VERTICES][4];
+    int count = 0, last_vertex = 0;
     do {
-        uint32_t source = build->order.triangles[i].triangle, number = build->numbers[source];
-        const uint32_t *vertices = &build->mesh->corners[3 * (size_t)source];
-        build->set->triangles[part->first_triangle + number] =
-            (PartTriangle){{vertices[0], vertices[1], vertices[2]}, source};
-
-        Corners corners = canonical_corners(build->mesh, source);
-        for (int k = 0; k < 3; k++) {
-            uint8_t vertex = triangles->corners[k][i - first] = build->placed[i].corners[k];
-            for (int axis = 0; axis < 3; axis++)
-                meshlet->position[axis][vertex] = corners.at[k][axis];
-            triangles->vertex_count = LM_MAX(triangles->vertex_count, vertex + 1);
+        const uint32_t *corners = corners_with_prefetch(build, first + (uint32_t)count);
+        const PlacedTriangle *placed = &build->placed[first + (uint32_t)count];
+        LM_UNROLL
+        for (unsigned k = 0; k < 3; k++) {
+            memcpy(positions[placed->corners[k]], &build->mesh->vertices[corners[k]],
+                   sizeof *positions);
+            last_vertex = LM_MAX(last_vertex, placed->corners[k]);
+            triangles->corners[k][count] = placed->corners[(placed->least_corner + k) % 3];
         }
-        triangles->numbers[i - first] = number;
-        Vec3 normal = corners_normal(corners.at[0], corners.at[1], corners.at[2]);
-        double inverse_area = 1 / vec3_length(normal);
-        normals[triangles->triangle_count++] = vec3_scale(normal, inverse_area);
-        thinness = LM_MAX(longest_side(&corners) * inverse_area, thinness);
-    } while (++i < span->end && !build->placed[i].starts_meshlet);
+        uint32_t source = build->order.triangles[first + (uint32_t)count].triangle,
+                 number = build->numbers ? build->numbers[source] : source - part->first_source;
+        if (build->numbers) build->set->sources[part->first_triangle + number] = source;
+        triangles->numbers[count++] = number;
+    } while (first + (uint32_t)count < span->end &&
+             !build->placed[first + (uint32_t)count].starts_meshlet);
+    triangles->triangle_count = count;
+    triangles->vertex_count = last_vertex + 1;
 
-    for (int axis = 0; axis < 3; axis++)
-        for (int v = triangles->vertex_count; v < MESHLET_VERTICES; v++)
-            meshlet->position[axis][v] = meshlet->position[axis][0];
+    for (int v = 0; v < MESHLET_VERTICES; v++)
+        for (int axis = 0; axis < 3; axis++)
+            meshlet->position[axis][v] = positions[v <= last_vertex ? v : 0][axis];
     MeshletBounds *bounds = &build->set->bounds[part->first_group + index / MESHLET_GROUP];
     bound_positions(meshlet, bounds, index % MESHLET_GROUP);
-    bound_normals(normals, triangles->triangle_count, bounds, index % MESHLET_GROUP);
-    bounds->thinness[index % MESHLET_GROUP] = (float)thinness;
-    return i;
+    bound_triangles(meshlet, positions, bounds, index % MESHLET_GROUP);
+    return first + (uint32_t)count;
 }
 
 static void write_span(void *shared, size_t index, int worker) {
@@ -254,7 +297,7 @@ static void write_span(void *shared, size_t index, int worker) {
 }
 
 static void bound_part(const MeshletSet *set, MeshPart *part) {
-    part->first_source = set->triangles[part->first_triangle].source;
+
     for (int axis = 0; axis < 3; axis++) {
         float low = FLT_MAX, high = -FLT_MAX;
         for (uint32_t m = 0; m < part->meshlet_count; m++) {
@@ -275,8 +318,8 @@ static int compare_first_uses(const void *first, const void *second) {
 }
 
 static void assemble_meshlets(limn_context *context, MeshletBuild *build, size_t slot_count) {
-    find_parts(build, slot_count);
-    if (slot_count > 1 && !group_by_part(context, build, slot_count)) return;
+    if (!find_parts(context, build, slot_count) || !group_by_part(context, build, slot_count))
+        return;
     make_spans(build, slot_count);
     lm_parallel_for(context, build->span_count, cut_span, build);
     build->set = allocate_meshlet_set(context, build);
@@ -288,18 +331,18 @@ static void assemble_meshlets(limn_context *context, MeshletBuild *build, size_t
 
 MeshletSet *lm_build_meshlets(limn_context *context, const Mesh *mesh) {
     size_t triangle_count = primitive_count(&mesh->desc);
-    size_t slot_count = face_material_count(mesh);
+    size_t slot_count = LM_MAX(face_material_count(mesh), 1);
     MeshletBuild build = {.mesh = mesh, .order = lm_order_triangles(context, mesh)};
-    build.numbers = lm_allocate_zeroed(context, triangle_count, sizeof *build.numbers);
+    build.slot_ends = lm_allocate_zeroed(context, slot_count + 1, sizeof *build.slot_ends);
     build.placed = lm_allocate(context, triangle_count, sizeof *build.placed);
     build.parts = lm_allocate_zeroed(context, slot_count, sizeof *build.parts);
     build.spans =
         lm_allocate(context, slot_count + triangle_count / MESHLET_SPAN, sizeof *build.spans);
-    if (build.order.triangles && build.numbers && build.placed && build.parts && build.spans)
+    if (build.order.triangles && build.slot_ends && build.placed && build.parts && build.spans)
         assemble_meshlets(context, &build, slot_count);
 
-    void *temporaries[] = {build.order.triangles, build.numbers, build.placed, build.parts,
-                           build.spans};
+    void *temporaries[] = {build.order.triangles, build.numbers, build.slot_ends,
+                           build.placed,          build.parts,   build.spans};
     for (size_t i = 0; i < LM_COUNT(temporaries); i++) lm_free(context, temporaries[i]);
     return build.set;
 }

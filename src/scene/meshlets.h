@@ -31,16 +31,11 @@ typedef struct MeshletBounds {
     float thinness[MESHLET_GROUP]; // one over the least height of any triangle
 } MeshletBounds;
 
-typedef struct PartTriangle {
-    uint32_t vertices[3];
-    uint32_t source; // its index in the mesh's description
-} PartTriangle;
-
-// The drawable triangles of one material, in their original order.
+// The triangles of one material. They are numbered in their original order, the skipped ones too.
 typedef struct MeshPart {
     uint32_t material_slot;
-    uint32_t first_source; // parts are in the order of this, their first triangle's `source`
-    uint32_t first_triangle, triangle_count;
+    uint32_t first_source; // its first triangle's index in the mesh; parts are in the order of this
+    uint32_t first_triangle, triangle_count; // in the set's `sources`
     uint32_t first_meshlet, meshlet_count;
     uint32_t first_group; // in the set's bounds
     float center[3], extent[3];
@@ -50,12 +45,17 @@ typedef struct MeshPart {
 // thread count.
 typedef struct MeshletSet {
     MeshPart *parts;
-    PartTriangle *triangles;
+    uint32_t *sources; // each triangle's index in the mesh; null if no part's have gaps
     Meshlet *meshlets;
     MeshletBounds *bounds;
     uint32_t part_count;
     uint32_t skipped_count; // triangles without area, or with a vertex that is not finite
 } MeshletSet;
+
+static inline uint32_t source_triangle(const MeshletSet *set, const MeshPart *part,
+                                       uint32_t number) {
+    return set->sources ? set->sources[part->first_triangle + number] : part->first_source + number;
+}
 
 struct Mesh;
 

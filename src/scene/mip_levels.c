@@ -1,13 +1,14 @@
-// Levels are box-filtered in linear light. For a mask, each level's alpha is then given the first
-// level's histogram, so that cut-outs neither fade nor swell with distance, whatever the cutoff.
+// Levels are box-filtered in linear light.
 #include "scene/mip_levels.h"
+
+#include "scene/mask_levels.h"
 
 // Linear red, green, blue and alpha, in which 65535 is one.
 typedef uint16_t LinearTexel __attribute__((vector_size(8)));
 typedef int32_t TexelTotal __attribute__((vector_size(16)));
 typedef float TexelSum __attribute__((vector_size(16)));
 
-enum { LINEAR_ONE = 65535, ALPHA_BINS = 256 };
+enum { LINEAR_ONE = 65535 };
 
 typedef struct SourceTables {
     uint16_t linear[256];   // of each 8-bit code
@@ -171,67 +172,30 @@ static uint32_t encode_cutout_color(const MipLevel *level, int x, int y) {
     return encode_linear(color / total);
 }
 
-// For each 8-bit alpha, the share of a level that lies below it.
-typedef struct AlphaShares {
-    float below[ALPHA_BINS + 1];
-} AlphaShares;
-
-// From a level's histogram to the first level's.
-typedef struct AlphaMatch {
-    AlphaShares own, wanted;
-} AlphaMatch;
-
-static int alpha_bin(const MipLevel *level, int x, int y) {
-    return (level_texel(level, x, y)[3] + 128) / 257;
+// A mask's smaller levels have their alpha beside them.
+static uint32_t encode_alpha(const MipLevel *level, int x, int y, const uint8_t *mask) {
+    return texel_root((float)(mask ? 257 * mask[(size_t)y * (size_t)level->width + (size_t)x]
+                                   : level_texel(level, x, y)[3]));
 }
 
-static AlphaShares alpha_shares_of(const MipLevel *level) {
-    size_t counts[ALPHA_BINS] = {0}, below = 0;
-    for (int y = 0; y < level->height; y++)
-        for (int x = 0; x < level->width; x++) counts[alpha_bin(level, x, y)]++;
-    AlphaShares shares = {{0}};
-    for (int bin = 0; bin < ALPHA_BINS; bin++)
-        shares.below[bin + 1] =
-            (float)((double)(below += counts[bin]) / ((double)level->width * level->height));
-    return shares;
-}
-
-static int matched_alpha(const AlphaMatch *match, int bin, int x, int y) {
-    const float *own = match->own.below, *wanted = match->wanted.below;
-    float share = own[bin + 1] - own[bin];
-    if (2 * (wanted[bin + 1] - wanted[bin]) >= share) return bin; // a flat area of the image itself
-    // Fine detail averages to one value, so an even noise (the R2 sequence) ranks its texels.
-    uint32_t noise = (uint32_t)x * 0xC13FA9A9u + (uint32_t)y * 0x91E10DA5u + 0x80000000u;
-    float rank = fminf(own[bin] + share * 0x1p-32f * (float)noise, 1 - FLT_EPSILON);
-    int found = 0;
-    for (int step = ALPHA_BINS / 2; step; step /= 2)
-        if (wanted[found + step] <= rank) found += step;
-    return found;
-}
-
-static uint32_t encode_alpha(const MipLevel *level, int x, int y, const AlphaMatch *match) {
-    return texel_root((float)(match ? 257 * matched_alpha(match, alpha_bin(level, x, y), x, y)
-                                    : level_texel(level, x, y)[3]));
-}
-
-static void encode_cutout_row(MipLevel level, int y, MipContent content, const AlphaMatch *match,
+static void encode_cutout_row(MipLevel level, int y, MipContent content, const uint8_t *mask,
                               uint32_t *out) {
     for (int x = 0; x < level.width; x++, out += STRIP_COLUMN)
         *out = content == MIP_CUTOUT_COLOR ? encode_cutout_color(&level, x, y)
-                                           : encode_alpha(&level, x, y, match);
+                                           : encode_alpha(&level, x, y, mask);
 }
 
 // The level is passed by value, so that the compiler knows that no store changes it.
-static void encode_row(MipLevel level, int y, MipContent content, const AlphaMatch *match,
+static void encode_row(MipLevel level, int y, MipContent content, const uint8_t *mask,
                        uint32_t *out) {
     if (content == MIP_COLOR || content == MIP_DATA)
         for (int x = 0; x < level.width; x++, out += STRIP_COLUMN)
             *out = encode_color(&level, x, y);
     else
-        encode_cutout_row(level, y, content, match, out);
+        encode_cutout_row(level, y, content, mask, out);
 }
 
-static void store_level(const MipLevel *level, MipContent content, const AlphaMatch *match,
+static void store_level(const MipLevel *level, MipContent content, const uint8_t *mask,
                         uint32_t *out) {
     int width = level->width, height = level->height;
     size_t strip_size = (size_t)(width + 2) * STRIP_COLUMN;
@@ -240,7 +204,7 @@ static void store_level(const MipLevel *level, MipContent content, const AlphaMa
             strip = LM_MIN(row >> STRIP_SHIFT, strip_count(height) - 1);
         uint32_t *line = out + (size_t)strip * strip_size + (size_t)(row - strip * STRIP_HEIGHT),
                  *last = line + (size_t)width * STRIP_COLUMN;
-        encode_row(*level, y, content, match, line + STRIP_COLUMN);
+        encode_row(*level, y, content, mask, line + STRIP_COLUMN);
         line[0] = *last;
         last[STRIP_COLUMN] = line[STRIP_COLUMN];
         if (strip == 0 || row != strip * STRIP_HEIGHT) continue;
@@ -273,16 +237,15 @@ static SourceTables source_tables(const MipChain *chain, const uint8_t *pixels) 
 
 bool lm_fill_mip_levels(limn_context *context, MipChain *chain, const uint8_t *pixels) {
     // Each smaller level overwrites the one before it, always behind the texels still to be read.
-    LinearTexel *scratch = lm_allocate(
-        context, (size_t)level_side(chain->width, 1) * (size_t)level_side(chain->height, 1),
-        sizeof *scratch);
+    size_t half_count = (size_t)level_side(chain->width, 1) * (size_t)level_side(chain->height, 1);
+    bool keeps_coverage = chain->content & MIP_KEEPING_COVERAGE;
+    LinearTexel *scratch =
+        lm_allocate(context, half_count, sizeof *scratch + 2 * (size_t)keeps_coverage);
     if (!scratch) return false;
     SourceTables tables = source_tables(chain, pixels);
     MipLevel level = {
         .tables = &tables, .pixels = pixels, .width = chain->width, .height = chain->height};
-    bool keeps_coverage = chain->content & MIP_KEEPING_COVERAGE;
-    AlphaMatch match;
-    if (keeps_coverage) match.wanted = alpha_shares_of(&level);
+    MaskLevel mask = {pixels + tables.alpha_channel, 4, level.width, level.height};
     store_level(&level, chain->content, NULL, chain->texels);
     for (int index = 1; index < chain->level_count; index++) {
         MipLevel half = {.tables = &tables,
@@ -291,9 +254,11 @@ bool lm_fill_mip_levels(limn_context *context, MipChain *chain, const uint8_t *p
                          .height = level_side(level.height, 1)};
         halve_level(&level, &half, chain->content == MIP_CUTOUT_COLOR);
         level = half;
-        if (keeps_coverage) match.own = alpha_shares_of(&level);
-        store_level(&level, chain->content, keeps_coverage ? &match : NULL,
-                    chain->texels + chain->level_starts[index]);
+        uint8_t *alphas = keeps_coverage
+                              ? (uint8_t *)(scratch + half_count) + (size_t)(index % 2) * half_count
+                              : NULL;
+        if (alphas) mask = lm_halve_mask(&mask, (const uint16_t *)scratch + 3, 4, alphas);
+        store_level(&level, chain->content, alphas, chain->texels + chain->level_starts[index]);
     }
     lm_free(context, scratch);
     return true;

@@ -14,32 +14,56 @@ enum {
 
 static const uint32_t order_dropped = UINT32_MAX;
 
+// A position, and a lane that means nothing.
+typedef float Spot __attribute__((vector_size(16)));
+typedef int32_t SpotBits __attribute__((vector_size(16)));
+typedef uint32_t SpotWords __attribute__((vector_size(16)));
+
+static inline Spot vertex_spot(const Mesh *mesh, size_t vertex) {
+    SpotBits bits;
+    memcpy(&bits, &mesh->vertices[vertex], sizeof bits);
+    return (Spot)(bits & (SpotBits){-1, -1, -1, 0}) + 0.0f; // without negative zeros
+}
+
+static inline Spot pick_spot(SpotBits mask, Spot yes, Spot no) {
+    return (Spot)((mask & (SpotBits)yes) | (~mask & (SpotBits)no));
+}
+
 typedef struct Box {
-    float low[3], high[3];
+    Spot low, high;
 } Box;
 
 static const Box empty_box = {{FLT_MAX, FLT_MAX, FLT_MAX}, {-FLT_MAX, -FLT_MAX, -FLT_MAX}};
 
-static void grow_box(Box *box, const float *point) {
-    LM_UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        box->low[axis] = LM_MIN(point[axis], box->low[axis]);
-        box->high[axis] = LM_MAX(point[axis], box->high[axis]);
-    }
+static inline Box grown_box(Box box, Spot spot) {
+    return (Box){pick_spot(spot < box.low, spot, box.low),
+                 pick_spot(spot > box.high, spot, box.high)};
+}
+
+typedef struct Spots {
+    Spot at[3];
+} Spots;
+
+static inline Spots corner_spots(const Mesh *mesh, uint32_t triangle) {
+    const uint32_t *corners = mesh->corners + 3 * (size_t)triangle;
+    return (Spots){{vertex_spot(mesh, corners[0]), vertex_spot(mesh, corners[1]),
+                    vertex_spot(mesh, corners[2])}};
 }
 
 // The middle of its box, which unlike the centroid does not depend on the corners' order.
-static inline void triangle_middle(const Mesh *mesh, uint32_t triangle, float *middle) {
-    Box box = empty_box;
-    LM_UNROLL
-    for (int corner = 0; corner < 3; corner++)
-        grow_box(&box, corner_position(mesh, triangle, corner));
-    LM_UNROLL
-    for (int axis = 0; axis < 3; axis++)
-        middle[axis] = 0.5f * box.low[axis] + 0.5f * box.high[axis];
+static inline Spot triangle_middle(Spots corners) {
+    Box box =
+        grown_box(grown_box((Box){corners.at[0], corners.at[0]}, corners.at[1]), corners.at[2]);
+    return 0.5f * box.low + 0.5f * box.high;
 }
 
-static bool is_drawable(const Mesh *mesh, uint32_t triangle) {
+// The same for the same corners in any order.
+static inline uint16_t corner_print(Spots corners) {
+    SpotWords sum = (SpotWords)corners.at[0] + (SpotWords)corners.at[1] + (SpotWords)corners.at[2];
+    return (uint16_t)(key_hash((PositionKey){(uint64_t)sum[0] << 32 | sum[1], sum[2]}) >> 16);
+}
+
+static inline bool is_drawable(const Mesh *mesh, uint32_t triangle) {
     Vec3 normal =
         corners_normal(corner_position(mesh, triangle, 0), corner_position(mesh, triangle, 1),
                        corner_position(mesh, triangle, 2));
@@ -47,36 +71,29 @@ static bool is_drawable(const Mesh *mesh, uint32_t triangle) {
     return (size > 0 || !mesh->desc.triangle_count) && size <= DBL_MAX;
 }
 
-// A cube of 1024 cells a side around a box; its scale is 0 if the box is a point.
+// A cube of 1024 cells a side around a box. It works on halves, which cannot overflow. Its scale is
+// 0 if the box is as good as a point.
 typedef struct MortonGrid {
-    double low[3], scale;
+    Spot half_low;
+    float scale;
 } MortonGrid;
 
-static MortonGrid grid_around(const Box *box) {
-    MortonGrid grid = {{box->low[0], box->low[1], box->low[2]}, 0};
-    double side = 0;
-    for (int axis = 0; axis < 3; axis++) side = LM_MAX(side, box->high[axis] - grid.low[axis]);
-    if (side > 0) grid.scale = 1023.5 / side;
-    return grid;
+static MortonGrid grid_around(Box box) {
+    Spot halves = 0.5f * box.high - 0.5f * box.low;
+    float half = fmaxf(fmaxf(halves[0], halves[1]), halves[2]);
+    return (MortonGrid){0.5f * box.low, half > 1e-35f ? 1023.5f / half : 0};
 }
 
-static uint32_t spread_bits(uint32_t x) {
+// The spot lies in the grid's box.
+static inline uint32_t morton_code(const MortonGrid *grid, Spot spot) {
+    SpotWords x = (SpotWords) __builtin_convertvector((0.5f * spot - grid->half_low) * grid->scale,
+                                                      SpotBits) &
+                  1023;
     x = (x | x << 16) & 0x030000FF;
     x = (x | x << 8) & 0x0300F00F;
     x = (x | x << 4) & 0x030C30C3;
-    return (x | x << 2) & 0x09249249;
-}
-
-static uint32_t morton_code(const Mesh *mesh, uint32_t triangle, const MortonGrid *grid) {
-    float middle[3];
-    triangle_middle(mesh, triangle, middle);
-    uint32_t code = 0;
-    LM_UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        double cell = (middle[axis] - grid->low[axis]) * grid->scale;
-        code |= spread_bits((uint32_t)LM_CLAMP(cell, 0, 1023)) << axis;
-    }
-    return code;
+    x = (x | x << 2) & 0x09249249;
+    return x[0] | x[1] << 1 | x[2] << 2;
 }
 
 // Stable, so that of equal triangles the first in the mesh stays first.
@@ -102,19 +119,29 @@ static void sort_by_code(OrderedTriangle *items, OrderedTriangle *scratch, size_
     if (from != items) memcpy(items, from, count * sizeof *items);
 }
 
+static void corner_keys(const Mesh *mesh, uint32_t triangle, PositionKey keys[3]) {
+    for (int k = 0; k < 3; k++) keys[k] = position_key(corner_position(mesh, triangle, k));
+}
+
 static bool same_triangle(const Mesh *mesh, uint32_t a, uint32_t b) {
     // The first may be cut out, or be replaced.
     if (face_material(mesh, a) != face_material(mesh, b)) return false;
-    Corners first = canonical_corners(mesh, a), second = canonical_corners(mesh, b);
-    return same_position(first.at[0], second.at[0]) && same_position(first.at[1], second.at[1]) &&
-           same_position(first.at[2], second.at[2]);
+    PositionKey first[3], second[3];
+    corner_keys(mesh, a, first);
+    corner_keys(mesh, b, second);
+    for (int turn = 0; turn < 3; turn++)
+        if (same_key(first[0], second[turn]) && same_key(first[1], second[(turn + 1) % 3]) &&
+            same_key(first[2], second[(turn + 2) % 3]))
+            return true;
+    return false;
 }
 
 // The same whichever corner it starts from, but not for the other winding.
 static uint32_t triangle_hash(const Mesh *mesh, uint32_t triangle) {
     uint32_t corners[3], hash = 0x2C1B3C6Du * face_material(mesh, triangle);
     LM_UNROLL
-    for (int k = 0; k < 3; k++) corners[k] = position_hash(corner_position(mesh, triangle, k));
+    for (int k = 0; k < 3; k++)
+        corners[k] = key_hash(position_key(corner_position(mesh, triangle, k)));
     LM_UNROLL
     for (int k = 0; k < 3; k++)
         hash += (corners[k] ^ corners[k] >> 16) * (corners[(k + 1) % 3] | 1);
@@ -133,16 +160,14 @@ static void refine_run(const Mesh *mesh, OrderedTriangle *run, OrderedTriangle *
                        size_t count) {
     uint32_t shared_code = run[0].code;
     Box box = empty_box;
-    for (size_t i = 0; count > ORDER_SHORT_RUN && i < count; i++) {
-        float middle[3];
-        triangle_middle(mesh, run[i].triangle, middle);
-        grow_box(&box, middle);
-    }
-    MortonGrid grid = grid_around(&box);
+    for (size_t i = 0; count > ORDER_SHORT_RUN && i < count; i++)
+        box = grown_box(box, triangle_middle(corner_spots(mesh, run[i].triangle)));
+    MortonGrid grid = grid_around(box);
     bool finer = grid.scale > 0;
     for (size_t i = 0; i < count; i++)
-        run[i].code = finer ? morton_code(mesh, run[i].triangle, &grid)
-                            : triangle_hash(mesh, run[i].triangle);
+        run[i].code = finer
+                          ? morton_code(&grid, triangle_middle(corner_spots(mesh, run[i].triangle)))
+                          : triangle_hash(mesh, run[i].triangle);
     sort_by_code(run, scratch, count, ORDER_CODE_BITS);
 
     for (size_t i = 0, length; i < count; i += length) {
@@ -155,23 +180,16 @@ static void refine_run(const Mesh *mesh, OrderedTriangle *run, OrderedTriangle *
         if (run[i].code != order_dropped) run[i].code = shared_code;
 }
 
-static void sort_and_refine(const Mesh *mesh, OrderedTriangle *items, OrderedTriangle *scratch,
-                            size_t count, int bits) {
-    sort_by_code(items, scratch, count, bits);
-    for (size_t i = 0, length; i < count; i += length) {
-        length = run_length(items + i, count - i);
-        if (length > 1) refine_run(mesh, items + i, scratch, length);
-    }
-}
-
 typedef struct OrderBuild {
     const Mesh *mesh;
     MortonGrid grid;
     int bucket_shift;
     size_t bucket_count;
     OrderedTriangle *unsorted, *sorted;
+    uint16_t *prints;  // of each triangle
     uint32_t *cursors; // for each span and bucket: first a count, then where its triangles go
     size_t bucket_starts[ORDER_BUCKETS + 1];
+
 } OrderBuild;
 
 static void code_span(void *shared, size_t span, int worker) {
@@ -179,8 +197,11 @@ static void code_span(void *shared, size_t span, int worker) {
     OrderBuild *build = shared;
     size_t end = LM_MIN((span + 1) * ORDER_SPAN, primitive_count(&build->mesh->desc));
     for (uint32_t i = (uint32_t)span * ORDER_SPAN; i < end; i++) {
-        uint32_t code =
-            is_drawable(build->mesh, i) ? morton_code(build->mesh, i, &build->grid) : order_dropped;
+        Spots corners = corner_spots(build->mesh, i);
+        uint32_t code = is_drawable(build->mesh, i)
+                            ? morton_code(&build->grid, triangle_middle(corners))
+                            : order_dropped;
+        build->prints[i] = corner_print(corners);
         build->unsorted[i] = (OrderedTriangle){code, i};
         if (code != order_dropped)
             build->cursors[span * build->bucket_count + (code >> build->bucket_shift)]++;
@@ -199,12 +220,26 @@ static void scatter_span(void *shared, size_t span, int worker) {
     }
 }
 
+// Most runs are short and hold no repeat, which the prints show without a look at the mesh.
+static bool needs_refining(const OrderBuild *build, const OrderedTriangle *run, size_t count) {
+    bool needs = count > ORDER_SHORT_RUN;
+    for (size_t i = 1; i < count && !needs; i++)
+        for (size_t j = 0; j < i; j++)
+            needs |= build->prints[run[i].triangle] == build->prints[run[j].triangle];
+    return needs;
+}
+
 static void sort_bucket(void *shared, size_t bucket, int worker) {
     (void)worker;
     OrderBuild *build = shared;
     size_t start = build->bucket_starts[bucket], count = build->bucket_starts[bucket + 1] - start;
-    sort_and_refine(build->mesh, build->sorted + start, build->unsorted + start, count,
-                    build->bucket_shift);
+    OrderedTriangle *items = build->sorted + start, *scratch = build->unsorted + start;
+    sort_by_code(items, scratch, count, build->bucket_shift);
+    for (size_t i = 0, length; i < count; i += length) {
+        length = run_length(items + i, count - i);
+        if (needs_refining(build, items + i, length))
+            refine_run(build->mesh, items + i, scratch, length);
+    }
 }
 
 // Turns the counts into positions, and returns their sum.
@@ -225,10 +260,10 @@ static size_t place_buckets(OrderBuild *build, size_t span_count) {
 static MortonGrid mesh_grid(const Mesh *mesh) {
     Box box = empty_box;
     for (size_t i = 0; i < mesh->desc.vertex_count; i++) {
-        const float *position = mesh->vertices[i].position;
-        if (isfinite(position[0] + position[1] + position[2])) grow_box(&box, position);
+        Spot spot = vertex_spot(mesh, i), zero = spot * 0.0f;
+        if (zero[0] + zero[1] + zero[2] == 0) box = grown_box(box, spot); // if it is finite
     }
-    return grid_around(&box);
+    return grid_around(box);
 }
 
 SpatialOrder lm_order_triangles(limn_context *context, const Mesh *mesh) {
@@ -242,10 +277,11 @@ SpatialOrder lm_order_triangles(limn_context *context, const Mesh *mesh) {
         .bucket_count = (size_t)1 << bucket_bits,
         .unsorted = lm_allocate(context, triangle_count, sizeof(OrderedTriangle)),
         .sorted = lm_allocate(context, triangle_count, sizeof(OrderedTriangle)),
+        .prints = lm_allocate(context, triangle_count, sizeof(uint16_t)),
         .cursors = lm_allocate_zeroed(context, span_count << bucket_bits, sizeof(uint32_t)),
     };
     SpatialOrder order = {0};
-    if (build.unsorted && build.sorted && build.cursors) {
+    if (build.unsorted && build.sorted && build.prints && build.cursors) {
         lm_parallel_for(context, span_count, code_span, &build);
         size_t drawable_count = place_buckets(&build, span_count);
         lm_parallel_for(context, span_count, scatter_span, &build);
@@ -260,6 +296,7 @@ SpatialOrder lm_order_triangles(limn_context *context, const Mesh *mesh) {
         lm_free(context, build.sorted);
     }
     lm_free(context, build.unsorted);
+    lm_free(context, build.prints);
     lm_free(context, build.cursors);
     return order;
 }

@@ -20,34 +20,35 @@ static inline const float *corner_position(const Mesh *mesh, uint32_t triangle, 
     return mesh->vertices[mesh->corners[3 * (size_t)triangle + (size_t)corner]].position;
 }
 
-static inline bool same_position(const float *a, const float *b) {
-    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
-}
+// A position as bits, the same whatever the signs of its zeros.
+typedef struct PositionKey {
+    uint64_t xy, z;
+} PositionKey;
 
-static inline bool position_precedes(const float *a, const float *b) {
-    return a[0] != b[0] ? a[0] < b[0] : a[1] != b[1] ? a[1] < b[1] : a[2] < b[2];
-}
-
-// Equal positions hash alike, whatever the signs of their zeros. The high bits are the good ones.
-static inline uint32_t position_hash(const float *position) {
+static inline PositionKey position_key(const float *position) {
+    float plain[3] = {position[0] + 0.0f, position[1] + 0.0f, position[2] + 0.0f};
     uint32_t bits[3];
-    memcpy(bits, position, sizeof bits);
-    for (int i = 0; i < 3; i++) bits[i] = bits[i] << 1 ? bits[i] ^ bits[i] >> 15 : 0;
-    return bits[0] * 0x9E3779B1u + bits[1] * 0x85EBCA77u + bits[2] * 0xC2B2AE3Du;
+    memcpy(bits, plain, sizeof bits);
+    return (PositionKey){(uint64_t)bits[0] << 32 | bits[1], bits[2]};
 }
 
-// A triangle's corners in their own winding, starting from the least.
-typedef struct Corners {
-    const float *at[3];
-} Corners;
+static inline bool same_key(PositionKey a, PositionKey b) { return !((a.xy ^ b.xy) | (a.z ^ b.z)); }
 
-static inline Corners canonical_corners(const Mesh *mesh, uint32_t triangle) {
-    const float *a = corner_position(mesh, triangle, 0), *b = corner_position(mesh, triangle, 1),
-                *c = corner_position(mesh, triangle, 2);
-    const float *cycle[] = {a, b, c, a, b};
-    int first = position_precedes(b, a);
-    if (position_precedes(c, cycle[first])) first = 2;
-    return (Corners){{cycle[first], cycle[first + 1], cycle[first + 2]}};
+// The high bits are the good ones.
+static inline uint32_t key_hash(PositionKey key) {
+    uint64_t hash = (key.xy ^ key.xy >> 40) * 0x9E3779B97F4A7C15u + key.z * 0xC2B2AE3D27D4EB4Fu;
+    return (uint32_t)(hash >> 32);
+}
+
+// Which corner a triangle starts from, whichever it was given from.
+static inline unsigned least_of_keys(const PositionKey keys[3]) {
+    unsigned precedes[3];
+    LM_UNROLL
+    for (int k = 0; k < 3; k++) {
+        PositionKey a = keys[k], b = keys[(k + 1) % 3];
+        precedes[k] = (a.xy < b.xy) | ((a.xy == b.xy) & (a.z < b.z));
+    }
+    return (precedes[1] & !precedes[0]) | (precedes[2] & !precedes[1]) << 1;
 }
 
 // Twice the area long.

@@ -12,7 +12,7 @@ limn_light_desc lm_studio_light(size_t index) {
          .direction = {0.9, -0.15, 0.25},
          .intensity = {0.85f, 0.88f, 0.95f}},
         {.type = LIMN_LIGHT_DIRECTIONAL,
-         .direction = {-0.3, 0.2, -0.9},
+         .direction = {0.3, 0.6, -0.75},
          .intensity = {1.5f, 1.5f, 1.5f}},
     };
     return lights[index];

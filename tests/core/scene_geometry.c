@@ -81,12 +81,11 @@ static int check_meshlet(const MeshletSet *set, const MeshPart *part, uint32_t i
     for (int i = 0; i < meshlet->triangles.triangle_count; i++) {
         uint32_t number = meshlet->triangles.numbers[i];
         assert_true(number < part->triangle_count);
-        const PartTriangle *record = &set->triangles[part->first_triangle + number];
-        int source = (int)record->source;
+        int source = (int)source_triangle(set, part, number), earlier = 0;
         uses[source]++;
-        assert_true(number == 0 || record[-1].source < record->source);
+        for (int k = 0; i == 0 && k < source; k++) earlier += !slots || slots[k] == slots[source];
+        assert_true(i > 0 || (int)number == earlier);
         assert_int_equal(part->material_slot, slots ? slots[source] : 0);
-        assert_memory_equal(record->vertices, shape->indices[source], sizeof record->vertices);
         assert_true(holds_triangle(meshlet, i, shape, source));
         for (int k = 0; k < 3; k++) {
             limn_vec3 corner = corner_of(shape, source, k);
