@@ -253,13 +253,34 @@ static void record_warning(void *user, const char *message) {
     snprintf(warnings->latest, sizeof warnings->latest, "%s", message);
 }
 
-limn_scene *new_scene(int threads, Warnings *warnings) {
-    limn_context_desc desc = {threads, .warn = warnings ? record_warning : NULL, .user = warnings};
+void *reallocate_or_refuse(void *user, void *memory, size_t size) {
+    Allocator *allocator = user;
+    if (!size) {
+        allocator->live_blocks -= memory != NULL;
+        free(memory);
+        return NULL;
+    }
+    if (++allocator->requests == allocator->refused_request) return NULL;
+    allocator->live_blocks += !memory;
+    return realloc(memory, size);
+}
+
+static limn_scene *new_scene_in(limn_context_desc desc) {
     limn_context *context;
     limn_scene *scene;
     assert_ok(limn_create_context(&desc, &context));
     assert_ok(limn_create_scene(context, &scene));
     return scene;
+}
+
+limn_scene *new_scene(int threads, Warnings *warnings) {
+    return new_scene_in(
+        (limn_context_desc){threads, .warn = warnings ? record_warning : NULL, .user = warnings});
+}
+
+limn_scene *new_metered_scene(int threads, Allocator *allocator) {
+    return new_scene_in(
+        (limn_context_desc){threads, .reallocate = reallocate_or_refuse, .user = allocator});
 }
 
 void free_scene(limn_scene *scene) { limn_destroy_context(limn_scene_context(scene)); }
@@ -420,10 +441,14 @@ limn_result render_into(Picture *picture, limn_scene *scene, limn_render_desc de
     return render_as_described(picture, scene, plain_look(desc));
 }
 
-Picture take_picture(limn_scene *scene, int width, int height, limn_render_desc desc) {
+Picture take_picture_as_described(limn_scene *scene, int width, int height, limn_render_desc desc) {
     Picture picture = blank_picture(width, height);
-    assert_ok(render_into(&picture, scene, desc));
+    assert_ok(render_as_described(&picture, scene, desc));
     return picture;
+}
+
+Picture take_picture(limn_scene *scene, int width, int height, limn_render_desc desc) {
+    return take_picture_as_described(scene, width, height, plain_look(desc));
 }
 
 void free_picture(Picture *picture) {
@@ -460,4 +485,27 @@ void assert_color(const Picture *picture, int index, limn_vec3 linear) {
     assert_that(pixel_difference(got, wanted) <= 1, "pixel %d, %d is %d %d %d %d, not %d %d %d",
                 index % picture->width, index / picture->width, got[0], got[1], got[2], got[3],
                 wanted[0], wanted[1], wanted[2]);
+}
+
+void assert_backends_agree(limn_scene *scene, int width, int height, limn_render_desc desc) {
+    assert_ok(limn_set_simd(limn_scene_context(scene), LIMN_SIMD_SCALAR));
+    Picture scalar = take_picture_as_described(scene, width, height, desc);
+    assert_true(scalar.stats.covered_pixels > (uint64_t)width * height / 8);
+    FOR_EACH_BACKEND(scene) {
+        if (backend == LIMN_SIMD_SCALAR) continue;
+        Picture picture = take_picture_as_described(scene, width, height, desc);
+        int outliers = 0;
+        for (int i = 0; i < width * height; i++) {
+            assert_that(picture.depth[i] == scalar.depth[i] &&
+                            (desc.antialiasing != 1 || picture.color[i][3] == scalar.color[i][3]),
+                        "%s has depth %.9g at %d, %d, where scalar has %.9g",
+                        limn_simd_name(backend), picture.depth[i], i % width, i / width,
+                        scalar.depth[i]);
+            outliers += pixel_difference(picture.color[i], scalar.color[i]) > 1;
+        }
+        assert_that(1000 * outliers <= width * height, "%s differs in the colour of %d pixels",
+                    limn_simd_name(backend), outliers);
+        free_picture(&picture);
+    }
+    free_picture(&scalar);
 }

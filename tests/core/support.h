@@ -7,6 +7,7 @@
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,8 +122,17 @@ typedef struct Warnings {
     char latest[256];
 } Warnings;
 
+typedef struct Allocator {
+    int refused_request; // counting from 1
+    atomic_int requests, live_blocks;
+} Allocator;
+
+// A context's `reallocate`, whose `user` is an Allocator.
+void *reallocate_or_refuse(void *user, void *memory, size_t size);
+
 // Each scene has a context to itself, which goes with it. `warnings` may be null.
 limn_scene *new_scene(int threads, Warnings *warnings);
+limn_scene *new_metered_scene(int threads, Allocator *allocator);
 void free_scene(limn_scene *scene);
 void assert_error_mentions(const limn_scene *scene, const char *words);
 
@@ -163,6 +173,7 @@ Picture blank_picture(int width, int height);
 limn_render_desc plain_look(limn_render_desc desc);
 // Sets the description's images to the picture's.
 limn_result render_as_described(Picture *picture, limn_scene *scene, limn_render_desc desc);
+Picture take_picture_as_described(limn_scene *scene, int width, int height, limn_render_desc desc);
 // These two give it the plain look as well.
 limn_result render_into(Picture *picture, limn_scene *scene, limn_render_desc desc);
 Picture take_picture(limn_scene *scene, int width, int height, limn_render_desc desc);
@@ -174,3 +185,5 @@ void assert_same_pictures(const Picture *a, const Picture *b);
 int pixel_difference(const Pixel a, const Pixel b);
 // Within one step of the code that `linear` rounds to.
 void assert_color(const Picture *picture, int index, limn_vec3 linear);
+// The same depths, and colour within one step on 99.9% of pixels. With one sample, the same alpha.
+void assert_backends_agree(limn_scene *scene, int width, int height, limn_render_desc desc);

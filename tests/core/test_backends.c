@@ -1,28 +1,6 @@
 // Every back end draws the same picture. This file also runs against the single header.
 #include "support.h"
 
-static void assert_backends_agree(limn_scene *scene, int width, int height, limn_render_desc desc) {
-    assert_ok(limn_set_simd(limn_scene_context(scene), LIMN_SIMD_SCALAR));
-    Picture scalar = take_picture(scene, width, height, desc);
-    assert_true(scalar.stats.covered_pixels > (uint64_t)width * height / 8);
-    FOR_EACH_BACKEND(scene) {
-        if (backend == LIMN_SIMD_SCALAR) continue;
-        Picture picture = take_picture(scene, width, height, desc);
-        int outliers = 0;
-        for (int i = 0; i < width * height; i++) {
-            assert_that(
-                picture.depth[i] == scalar.depth[i] && picture.color[i][3] == scalar.color[i][3],
-                "%s has depth %.9g at %d, %d, where scalar has %.9g", limn_simd_name(backend),
-                picture.depth[i], i % width, i / width, scalar.depth[i]);
-            outliers += pixel_difference(picture.color[i], scalar.color[i]) > 1;
-        }
-        assert_that(1000 * outliers <= width * height, "%s differs in the colour of %d pixels",
-                    limn_simd_name(backend), outliers);
-        free_picture(&picture);
-    }
-    free_picture(&scalar);
-}
-
 TEST(busy_scenes_agree) {
     for (int number = 0; number < 6; number++) {
         limn_scene *scene = new_scene(2, NULL);
@@ -30,7 +8,7 @@ TEST(busy_scenes_agree) {
         limn_camera_desc camera = busy_camera(number);
         bool large = number == 0; // enough for full-size tiles
         assert_backends_agree(scene, large ? 301 : 123, large ? 222 : 85,
-                              (limn_render_desc){.camera = &camera});
+                              plain_look((limn_render_desc){.camera = &camera}));
         free_scene(scene);
     }
 }
@@ -49,7 +27,7 @@ TEST(every_filter_and_shader_agrees) {
         limn_camera_desc camera = busy_camera(10 + i);
         limn_render_desc desc = descs[i];
         desc.camera = &camera;
-        assert_backends_agree(scene, 97, 70, desc);
+        assert_backends_agree(scene, 97, 70, plain_look(desc));
     }
     free_scene(scene);
 }

@@ -134,25 +134,14 @@ TEST(each_edit_shows_and_rebuilds_only_what_it_changed) {
     free_scene(scene);
 }
 
-static void *reallocate_and_count(void *user, void *memory, size_t size) {
-    __atomic_fetch_add((int *)user, 1, __ATOMIC_RELAXED);
-    if (size) return realloc(memory, size);
-    free(memory);
-    return NULL;
-}
-
 TEST(a_steady_frame_allocates_nothing) {
-    int calls = 0;
-    limn_context *context;
-    limn_scene *scene;
-    assert_ok(limn_create_context(
-        &(limn_context_desc){3, .reallocate = reallocate_and_count, .user = &calls}, &context));
-    assert_ok(limn_create_scene(context, &scene));
+    Allocator allocator = {0};
+    limn_scene *scene = new_metered_scene(3, &allocator);
     fill_busy_scene(scene, 2);
     Picture picture = take_picture(scene, WIDTH, HEIGHT, (limn_render_desc){.no_culling = true});
     assert_true(picture.stats.allocations > 0);
 
-    calls = 0;
+    allocator.requests = 0;
     limn_instance floor = limn_next_instance(scene, (limn_instance){0});
     limn_light lamp = limn_next_light(scene, (limn_light){0});
     for (int frame = 0; frame < 8; frame++) {
@@ -163,10 +152,10 @@ TEST(a_steady_frame_allocates_nothing) {
         assert_ok(
             render_into(&picture, scene, (limn_render_desc){.camera = frame ? &camera : NULL}));
         assert_int_equal(picture.stats.allocations, 0);
-        assert_int_equal(calls, 0);
+        assert_int_equal(allocator.requests, 0);
     }
     free_picture(&picture);
-    limn_destroy_context(context);
+    free_scene(scene);
 }
 
 static limn_scene *new_busy_scene(int threads) {

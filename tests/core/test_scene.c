@@ -2,8 +2,6 @@
 #include "groups.h"
 #include "support.h"
 
-#include <stdatomic.h>
-
 static const float triangle[] = {0, 0, 0, 1, 0, 0, 0, 1, 0};
 static const limn_mesh_desc triangle_mesh = {.vertex_count = 3, .positions = triangle};
 
@@ -159,23 +157,6 @@ TEST(removing_an_object_lets_go_of_its_users) {
     assert_int_equal(limn_get_instance(scene, instance, &desc), LIMN_ERROR_HANDLE);
     assert_ok(limn_get_instance(scene, bystander, &desc));
     free_scene(scene);
-}
-
-typedef struct Allocator {
-    int refused_request; // counting from 1
-    atomic_int requests, live_blocks;
-} Allocator;
-
-static void *reallocate_or_refuse(void *user, void *memory, size_t size) {
-    Allocator *allocator = user;
-    if (!size) {
-        allocator->live_blocks -= memory != NULL;
-        free(memory);
-        return NULL;
-    }
-    if (++allocator->requests == allocator->refused_request) return NULL;
-    allocator->live_blocks += !memory;
-    return realloc(memory, size);
 }
 
 static const char *decode_as_grey(const void *encoded, size_t size, const limn_image *image) {

@@ -1,20 +1,6 @@
 // The ground's shadows, against closed forms.
 #include "tracing.h"
 
-// It rests on the ground, at the origin.
-static limn_scene *new_ball_scene(int threads, limn_material_desc material) {
-    limn_scene *scene = new_scene(threads, NULL);
-    set_uniform_sky(scene, 0);
-    add_sphere(scene, scaled_at((limn_vec3){0, 1, 0}, 1), material);
-    return scene;
-}
-
-static void add_light(limn_scene *scene, limn_light_type type, limn_vec3 place, limn_color color) {
-    limn_light_desc light = {
-        .type = type, .intensity = color, .position = place, .direction = place};
-    assert_ok(limn_add_light(scene, &light, NULL));
-}
-
 static Photo photograph_ground(limn_scene *scene, limn_vec3 point, limn_render_desc desc) {
     limn_camera_desc meter = light_meter(plus(point, (limn_vec3){0.1, 0.01, 0}), point);
     desc.camera = &meter;
@@ -28,9 +14,6 @@ static double shadow_at(limn_scene *scene, limn_vec3 point) {
     for (int i = 0; i < PHOTO_PIXELS; i++) sum += photo.pixels[i][3];
     return sum / PHOTO_PIXELS;
 }
-
-// The form factor of the ball from a point on the ground.
-static double ball_share(double x) { return pow(1 + x * x, -1.5); }
 
 TEST(a_ball_hides_its_form_factor_of_a_uniform_sky) {
     limn_scene *scene = new_ball_scene(1, glowing_material(grey(50)));
@@ -47,13 +30,13 @@ TEST(each_light_takes_its_share_of_the_irradiance_with_it) {
     const limn_vec3 shaded = {1, 0, 0}, open = {5, 0, 0};
     limn_scene *scene = new_ball_scene(1, limn_diffuse_material(grey(1)));
     assert_near(shadow_at(scene, shaded), 0, 0); // no light, so no shadow
-    add_light(scene, LIMN_LIGHT_DIRECTIONAL, (limn_vec3){-3, 4, 0}, (limn_color){1, 2, 3});
+    shine_from(scene, LIMN_LIGHT_DIRECTIONAL, (limn_vec3){-3, 4, 0}, (limn_color){1, 2, 3});
     assert_near(shadow_at(scene, shaded), 1, 0);
     assert_near(shadow_at(scene, open), 0, 0);
 
     double sun = 2 * 0.8, lamp = 9 * 0.6 / 25, sky = M_PI * 0.25;
-    add_light(scene, LIMN_LIGHT_POINT, (limn_vec3){5, 3, 0}, grey(9));
-    add_light(scene, LIMN_LIGHT_DIRECTIONAL, (limn_vec3){0, -1, 0}, grey(1));
+    shine_from(scene, LIMN_LIGHT_POINT, (limn_vec3){5, 3, 0}, grey(9));
+    shine_from(scene, LIMN_LIGHT_DIRECTIONAL, (limn_vec3){0, -1, 0}, grey(1));
     assert_near(shadow_at(scene, shaded), sun / (sun + lamp), 0.002);
     set_uniform_sky(scene, 0.25);
     assert_near(shadow_at(scene, shaded), (sun + sky * ball_share(1)) / (sun + lamp + sky), 0.002);
@@ -63,7 +46,7 @@ TEST(each_light_takes_its_share_of_the_irradiance_with_it) {
 TEST(a_veil_casts_a_shadow_as_dense_as_itself) {
     limn_scene *scene = new_ball_scene(1, limn_diffuse_material(grey(1)));
     add_panel(scene, panel_facing_up(3, 20), veil_material(LIMN_ALPHA_BLEND, 0.3f));
-    add_light(scene, LIMN_LIGHT_DIRECTIONAL, leaning(0), grey(1));
+    shine_from(scene, LIMN_LIGHT_DIRECTIONAL, leaning(0), grey(1));
     assert_near(shadow_at(scene, (limn_vec3){5, 0, 0}), 0.3, 1e-6);
     free_scene(scene);
 }
@@ -71,8 +54,8 @@ TEST(a_veil_casts_a_shadow_as_dense_as_itself) {
 TEST(open_ground_is_exactly_clear_under_any_light) {
     limn_scene *scene = new_scene(1, NULL); // with the studio
     add_panel(scene, panel_facing_up(0, 1), limn_default_material());
-    add_light(scene, LIMN_LIGHT_DIRECTIONAL, (limn_vec3){1, 2, 3}, (limn_color){0.3f, 1, 2});
-    add_light(scene, LIMN_LIGHT_POINT, (limn_vec3){3, 1, 1}, (limn_color){7, 1, 2});
+    shine_from(scene, LIMN_LIGHT_DIRECTIONAL, (limn_vec3){1, 2, 3}, (limn_color){0.3f, 1, 2});
+    shine_from(scene, LIMN_LIGHT_POINT, (limn_vec3){3, 1, 1}, (limn_color){7, 1, 2});
     FOR_EACH_BACKEND(scene) assert_near(shadow_at(scene, (limn_vec3){0.6, 0, 0}), 0, 0);
     free_scene(scene);
 }

@@ -1,8 +1,6 @@
 // The path tracer's frames: their settings, their film, and the calls that they make.
 #include "tracing.h"
 
-#include <stdatomic.h>
-
 static const limn_vec3 origin = {0, 0, 0};
 static const limn_camera_desc overview = {.eye = {0.5, 2, 4}, .target = {0, 0.5, 0}, .fov = 50};
 
@@ -296,22 +294,6 @@ TEST(empty_and_broken_scenes_show_the_sky) {
 
 // ---- Memory ------------------------------------------------------------------------------------
 
-typedef struct Ration {
-    atomic_int requests_until_refusal, live_blocks;
-} Ration;
-
-static void *reallocate_rationed(void *user, void *memory, size_t size) {
-    Ration *ration = user;
-    if (!size) {
-        ration->live_blocks -= memory != NULL;
-        free(memory);
-        return NULL;
-    }
-    if (--ration->requests_until_refusal == 0) return NULL;
-    ration->live_blocks += !memory;
-    return realloc(memory, size);
-}
-
 // The move in between gives the floor a tree of its own.
 static limn_result query_and_trace(limn_scene *scene, Photo *photo, limn_hit *hit) {
     limn_path_desc path = {.samples = 1};
@@ -326,26 +308,23 @@ static limn_result query_and_trace(limn_scene *scene, Photo *photo, limn_hit *hi
 TEST(each_allocation_may_be_refused) {
     Photo expected = {0}, photo = {0};
     for (int refused = 0;; refused++) {
-        Ration ration = {0};
-        limn_context_desc desc = {.threads = 1, .reallocate = reallocate_rationed, .user = &ration};
-        limn_context *context;
-        limn_scene *scene;
+        Allocator allocator = {0};
+        limn_scene *scene = new_metered_scene(1, &allocator);
         limn_hit hit;
-        assert_ok(limn_create_context(&desc, &context));
-        assert_ok(limn_create_scene(context, &scene));
         fill_still_life(scene);
         set_sky_image(scene, (float[][4]){{1, 1, 1, 1}, {2, 2, 2, 1}}, 2, 1);
 
-        ration.requests_until_refusal = refused;
+        allocator.requests = 0;
+        allocator.refused_request = refused;
         limn_result result = query_and_trace(scene, refused ? &photo : &expected, &hit);
-        bool was_refused = refused && ration.requests_until_refusal <= 0;
+        bool was_refused = refused && allocator.requests >= refused;
         assert_int_equal(result, was_refused ? LIMN_ERROR_MEMORY : LIMN_OK);
-        ration.requests_until_refusal = 0;
+        allocator.refused_request = 0;
         assert_ok(query_and_trace(scene, &photo, &hit));
         assert_near(hit.distance, overview.eye.y, 1e-5);
         assert_radiance(mean_color(&photo), mean_color(&expected), 1e-3, "a second try");
-        limn_destroy_context(context);
-        assert_int_equal(ration.live_blocks, 0);
+        free_scene(scene);
+        assert_int_equal(allocator.live_blocks, 0);
         if (refused && !was_refused) break;
     }
 }

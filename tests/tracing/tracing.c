@@ -57,8 +57,8 @@ void add_slab(limn_scene *scene, double bottom, double top, double size,
     show_mesh(scene, desc, add_material(scene, material));
 }
 
-static limn_instance place_mesh(limn_scene *scene, limn_mesh_desc mesh, limn_transform transform,
-                                limn_material_desc material) {
+limn_instance place_mesh(limn_scene *scene, limn_mesh_desc mesh, limn_transform transform,
+                         limn_material_desc material) {
     return add_instance(scene, (limn_instance_desc){.mesh = add_mesh(scene, mesh),
                                                     .transform = transform,
                                                     .material = add_material(scene, material)});
@@ -97,6 +97,25 @@ limn_scene *new_dark_scene(void) {
     limn_scene *scene = new_scene(1, NULL);
     set_uniform_sky(scene, 0);
     return scene;
+}
+
+limn_scene *new_ball_scene(int threads, limn_material_desc material) {
+    limn_scene *scene = new_scene(threads, NULL);
+    set_uniform_sky(scene, 0);
+    add_sphere(scene, scaled_at((limn_vec3){0, 1, 0}, 1), material);
+    return scene;
+}
+
+double ball_share(double x) { return pow(1 + x * x, -1.5); }
+
+limn_light shine_from(limn_scene *scene, limn_light_type type, limn_vec3 place, limn_color color) {
+    limn_light_desc desc = {.type = type,
+                            .intensity = color,
+                            .position = place,
+                            .direction = times(place, type == LIMN_LIGHT_SPOT ? -1 : 1)};
+    limn_light light;
+    assert_ok(limn_add_light(scene, &desc, &light));
+    return light;
 }
 
 void give_own_tree(limn_scene *scene, limn_instance instance) {

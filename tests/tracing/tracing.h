@@ -33,6 +33,8 @@ limn_instance add_panel(limn_scene *scene, Panel panel, limn_material_desc mater
 // A closed box around the y axis.
 void add_slab(limn_scene *scene, double bottom, double top, double size,
               limn_material_desc material);
+limn_instance place_mesh(limn_scene *scene, limn_mesh_desc mesh, limn_transform transform,
+                         limn_material_desc material);
 limn_instance add_sphere(limn_scene *scene, limn_transform transform, limn_material_desc material);
 // With flat normals, wherever `transform` puts it.
 limn_instance add_facets(limn_scene *scene, const Shape *shape, limn_transform transform,
@@ -44,6 +46,12 @@ void set_uniform_sky(limn_scene *scene, double radiance);
 void set_sky_image(limn_scene *scene, float (*texels)[4], int width, int height);
 // One thread, and a black sky.
 limn_scene *new_dark_scene(void);
+// The same with a ball of radius 1 that rests on the ground, at the origin.
+limn_scene *new_ball_scene(int threads, limn_material_desc material);
+// That ball's form factor from the ground, `x` from where it rests.
+double ball_share(double x);
+// A spot light shines at the origin.
+limn_light shine_from(limn_scene *scene, limn_light_type type, limn_vec3 place, limn_color color);
 
 // Takes an instance out of the scene's flat tree and gives it one of its own, as moving it does.
 void give_own_tree(limn_scene *scene, limn_instance instance);
