@@ -13,6 +13,7 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(tracing)
+add_subdirectory(look)
 if(LIMN_IO)
   add_subdirectory(io)
   if(LIMN_APPS)

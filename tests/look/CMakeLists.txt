@@ -1,0 +1,9 @@
+add_library(look_test_support STATIC look.c)
+target_include_directories(look_test_support PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(look_test_support
+  PUBLIC tracing_test_support core_test_support
+  PRIVATE limn PkgConfig::cmocka m)
+
+limn_add_test(look main.c antialiasing.c blending.c environment.c ground.c layers.c lights.c marks.c
+  materials.c sameness.c shadows.c tonemap.c)
+target_link_libraries(test_look PRIVATE look_test_support)
