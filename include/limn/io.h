@@ -56,8 +56,7 @@ typedef struct limn_load_desc {
 LIMN_API limn_result limn_load(limn_scene *scene, const char *path, const limn_load_desc *desc);
 
 // Adds the built-in room and a camera named "room". Its ceiling panels light it in the path tracer.
-// The rasterizer takes no light from surfaces, so for that mode point lights are added as well,
-// and metal and glass are darker.
+// The rasterizer takes no light from surfaces, so for that mode point lights are added as well.
 LIMN_API limn_result limn_load_room(limn_scene *scene, limn_mode mode);
 
 // ---- Images ------------------------------------------------------------------------------------

@@ -280,8 +280,9 @@ static const RoomObject room_objects[] = {
 
 // They stand in for the panels and their bounced light in the rasterizer.
 static const limn_light_desc room_lights[] = {
-    {"key",  .intensity = {5.4f, 5.0f, 4.3f},    .position = {0, 2.05, -0.35}},
-    {"fill", .intensity = {11.0f, 11.4f, 12.4f}, .position = {0.1, 1.6, 2.6}},
+    {"key",  .intensity = {5.4f, 5.0f, 4.3f},    .position = {0, 2.2, -0.1}},
+    {"fill", .intensity = {7.0f, 7.3f, 7.9f},    .position = {0.5, 2.3, 2.4}},
+    {"night", LIMN_LIGHT_DIRECTIONAL, .direction = {0, 1, 0}}, // which puts out the studio's key light
 };
 // clang-format on
 
@@ -296,7 +297,7 @@ typedef struct RoomHandles {
     limn_light lights[LM_COUNT(room_lights)];
 } RoomHandles;
 
-static limn_material_desc room_material(const RoomFinish *finish, limn_mode mode) {
+static limn_material_desc room_material(const RoomFinish *finish) {
     limn_material_desc desc =
         finish->kind == ROOM_CLEAR ? limn_glass_material(1.5f) : limn_default_material();
     desc.name = finish->name;
@@ -307,17 +308,12 @@ static limn_material_desc room_material(const RoomFinish *finish, limn_mode mode
     desc.emission = finish->emission;
     desc.two_sided = false;
     lm_derive_highlight(&desc);
-    // Blinn-Phong shows metal and glass as paint, and so bright a paint would hide their
-    // highlights.
-    if (mode == LIMN_MODE_RASTER && finish->kind >= ROOM_METAL)
-        desc.base_color = color_times(desc.base_color, 0.5f);
     return desc;
 }
 
-static limn_result room_add_finish(limn_scene *scene, limn_mode mode, size_t index,
-                                   RoomHandles *room) {
+static limn_result room_add_finish(limn_scene *scene, size_t index, RoomHandles *room) {
     const RoomFinish *finish = &room_finishes[index];
-    limn_material_desc desc = room_material(finish, mode);
+    limn_material_desc desc = room_material(finish);
     if (finish->paint) {
         LM_TRY(room_add_texture(scene, finish->name, finish->paint, &room->textures[index]));
         limn_wrap wrap = finish->repeats[0] > 1 ? LIMN_WRAP_REPEAT : LIMN_WRAP_CLAMP;
@@ -348,7 +344,7 @@ static limn_result room_add_object(limn_scene *scene, const RoomObject *object,
 static limn_result room_furnish(limn_scene *scene, limn_mode mode, RoomHandles *room) {
     for (size_t i = 0; i < ROOM_SHAPE_COUNT; i++)
         LM_TRY(room_add_mesh(scene, &room_shapes[i], &room->meshes[i]));
-    for (size_t i = 0; i < ROOM_FINISH_COUNT; i++) LM_TRY(room_add_finish(scene, mode, i, room));
+    for (size_t i = 0; i < ROOM_FINISH_COUNT; i++) LM_TRY(room_add_finish(scene, i, room));
     for (size_t i = 0; i < LM_COUNT(room_objects); i++)
         LM_TRY(room_add_object(scene, &room_objects[i], room));
     for (size_t i = 0; mode == LIMN_MODE_RASTER && i < LM_COUNT(room_lights); i++)

@@ -1,19 +1,22 @@
-// Each job joins the corners of one long run of facets through a hash table of its own. A vertex
-// that two runs share is stored twice, which flat shading does not show.
+// Each job joins the corners of one long run of facets through a table of the corners that it saw
+// last. One that has dropped out of the table is stored twice, which flat shading does not show.
 #include "io/stl.h"
 
 #include "base/jobs.h"
 
-enum { FACETS_PER_STL_RUN = 1 << 19, FACETS_PER_STL_BATCH = 32, FEWEST_STL_SLOTS = 1024 };
-
-// Giving up costs only a duplicate, and bounds the time that colliding hashes can take.
-enum { MOST_STL_PROBES = 64 };
+enum {
+    FACETS_PER_STL_RUN = 1 << 18,
+    FACETS_PER_STL_BATCH = 4096,
+    // The small table stays in the cache. A file whose facets are in no order needs the large one.
+    FEW_STL_SLOT_BITS = 16,
+    MANY_STL_SLOT_BITS = 21,
+};
 
 typedef struct StlRun {
     StlVertex *vertices;
     size_t count, capacity, first;
-    uint32_t *slots; // a vertex's number plus one, or zero
-    size_t slot_count;
+    uint32_t *slots; // each four times a facet's number in the run, plus a corner
+    int slot_bits;
     bool complete;
 } StlRun;
 
@@ -24,87 +27,72 @@ typedef struct StlWelder {
     StlRun *runs;
 } StlWelder;
 
-static inline StlVertex stl_corner(const StlFacets *facets, size_t facet, size_t corner) {
-    StlVertex vertex = {0};
-    if (facets->points) {
-        vec3_to_floats(vec3_sub(facets->points[3 * facet + corner], facets->origin),
-                       vertex.position);
-        return vertex;
-    }
-    const uint8_t *record = facets->records + facet * STL_FACET_SIZE;
-    memcpy(vertex.position, record + (corner + 1) * sizeof vertex.position, sizeof vertex.position);
-    uint32_t attribute = (uint32_t)(record[STL_FACET_SIZE - 2] | record[STL_FACET_SIZE - 1] << 8);
-    if (facets->has_color_header || attribute & STL_COLOR_FLAG) vertex.attribute = attribute;
-    return vertex;
-}
-
 // A vertex as bits, so that a NaN equals itself.
 typedef struct StlKey {
     uint64_t low, high;
 } StlKey;
 
-static inline StlKey stl_key(const StlVertex *vertex) {
-    StlKey key;
-    memcpy(&key, vertex, sizeof key);
-    return key;
-}
-
-static inline size_t first_stl_slot(const StlRun *run, StlKey key) {
-    uint64_t hash = key.low * 0x9e3779b97f4a7c15u;
-    hash = (hash ^ hash >> 32 ^ key.high) * 0xd6e8feb86659fd93u;
-    return (size_t)(hash >> 40) & (run->slot_count - 1);
-}
-
-// Gives the slot that holds the vertex, or the free one where it belongs, or null.
-static inline uint32_t *find_stl_slot(const StlRun *run, StlKey key) {
-    size_t slot = first_stl_slot(run, key);
-    for (int i = 0; i < MOST_STL_PROBES; i++, slot = (slot + 1) & (run->slot_count - 1)) {
-        if (!run->slots[slot]) return &run->slots[slot];
-        StlKey other = stl_key(&run->vertices[run->slots[slot] - 1]);
-        if (other.low == key.low && other.high == key.high) return &run->slots[slot];
+static inline StlKey stl_corner(const StlFacets *facets, size_t facet, size_t corner) {
+    float rounded[3];
+    const uint8_t *position = (const uint8_t *)rounded;
+    uint16_t attribute = 0;
+    if (facets->points) {
+        vec3_to_floats(vec3_sub(facets->points[3 * facet + corner], facets->origin), rounded);
+    } else {
+        const uint8_t *record = facets->records + facet * STL_FACET_SIZE;
+        position = record + (corner + 1) * sizeof rounded;
+        memcpy(&attribute, record + STL_FACET_SIZE - sizeof attribute, sizeof attribute);
+        if (!facets->has_color_header && !(attribute & STL_COLOR_FLAG)) attribute = 0;
     }
-    return NULL;
+    uint64_t xy;
+    uint32_t z;
+    memcpy(&xy, position, sizeof xy);
+    memcpy(&z, position + sizeof xy, sizeof z);
+    return (StlKey){xy, (uint64_t)attribute << 32 | z};
 }
 
-static bool reserve_stl_batch(limn_context *context, StlRun *run) {
-    size_t needed = run->count + 3 * FACETS_PER_STL_BATCH;
-    if (!lm_reserve(context, &run->vertices, &run->capacity, needed, sizeof(StlVertex)))
+static bool reserve_stl_batch(limn_context *context, StlRun *run, size_t facets_done,
+                              size_t facets_left) {
+    size_t needed = run->count + 3 * LM_MIN(facets_left, FACETS_PER_STL_BATCH);
+    if (!lm_reserve(context, &run->vertices, &run->capacity, LM_MAX(needed, facets_left),
+                    sizeof(StlVertex)))
         return false;
-    if (2 * needed <= run->slot_count) return true;
-
+    int bits = run->count > 3 * facets_done / 2 + (1 << FEW_STL_SLOT_BITS) / 4 ? MANY_STL_SLOT_BITS
+                                                                               : FEW_STL_SLOT_BITS;
+    if (bits <= run->slot_bits) return true;
     lm_free(context, run->slots);
-    run->slot_count = LM_MAX(4 * run->slot_count, FEWEST_STL_SLOTS);
-    run->slots = lm_allocate_zeroed(context, run->slot_count, sizeof *run->slots);
-    if (!run->slots) return false;
-    for (size_t i = 0; i < run->count; i++) {
-        uint32_t *slot = find_stl_slot(run, stl_key(&run->vertices[i]));
-        if (slot) *slot = (uint32_t)i + 1;
-    }
-    return true;
+    run->slot_bits = bits;
+    run->slots = lm_allocate_zeroed(context, (size_t)1 << bits, sizeof *run->slots);
+    return run->slots != NULL;
 }
 
-// Slots, and then the vertices in them, are fetched for the whole batch so that the waits overlap.
-static void weld_stl_batch(const StlWelder *welder, StlRun *run, size_t first, size_t facets) {
-    StlVertex corners[3 * FACETS_PER_STL_BATCH];
-    const uint32_t *slots[3 * FACETS_PER_STL_BATCH];
-    size_t count = 3 * facets;
-    for (size_t i = 0; i < count; i++) {
-        corners[i] = stl_corner(welder->facets, first + i / 3, i % 3);
-        slots[i] = &run->slots[first_stl_slot(run, stl_key(&corners[i]))];
-        __builtin_prefetch(slots[i]);
-    }
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&run->vertices[*slots[i] - (*slots[i] != 0)]);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t *slot = find_stl_slot(run, stl_key(&corners[i]));
-        uint32_t number = slot ? *slot : 0;
-        if (!number) {
-            run->vertices[run->count++] = corners[i];
-            number = (uint32_t)run->count;
-            if (slot) *slot = number;
+// Whether a corner is new is a toss-up, so nothing branches on it. It is compared with an earlier
+// corner in the file, and not with a stored vertex, so that no load waits for the corner before.
+static void weld_stl_batch(const StlWelder *welder, StlRun *run, size_t start, uint32_t first,
+                           uint32_t end) {
+    StlFacets facets = *welder->facets;
+    uint32_t count = (uint32_t)run->count, *slots = run->slots,
+             *indices = welder->mesh->indices + 3 * start;
+    StlVertex *vertices = run->vertices;
+    if (first == 0) indices[0] = 0; // what an empty slot leads to
+    int shift = 64 - run->slot_bits;
+    for (uint32_t facet = first; facet < end; facet++) {
+        LM_UNROLL
+        for (uint32_t corner = 0; corner < 3; corner++) {
+            StlKey key = stl_corner(&facets, start + facet, corner);
+            uint64_t hash = key.low * 0x9e3779b97f4a7c15u;
+            uint32_t *slot = &slots[(hash ^ hash >> 32 ^ key.high) * 0xd6e8feb86659fd93u >> shift],
+                     known = *slot;
+            *slot = 4 * facet + corner;
+            StlKey other = stl_corner(&facets, start + known / 4, known % 4);
+            uint32_t is_new = ((other.low ^ key.low) | (other.high ^ key.high) | !count) != 0;
+            memcpy(&vertices[count], &key, sizeof key);
+            indices[3 * facet + corner] =
+                (indices[known - known / 4] & (is_new - 1)) | (count & -is_new);
+            count += is_new;
         }
-        welder->mesh->indices[3 * first + i] = number - 1;
     }
+    run->count = count;
 }
 
 static size_t stl_run_end(const StlWelder *welder, size_t job) {
@@ -115,10 +103,12 @@ static void weld_stl_run(void *shared, size_t job, int worker) {
     (void)worker;
     const StlWelder *welder = shared;
     StlRun run = {.complete = true};
-    size_t end = stl_run_end(welder, job);
-    for (size_t i = job * FACETS_PER_STL_RUN; i < end && run.complete; i += FACETS_PER_STL_BATCH) {
-        run.complete = reserve_stl_batch(welder->context, &run);
-        if (run.complete) weld_stl_batch(welder, &run, i, LM_MIN(end - i, FACETS_PER_STL_BATCH));
+    size_t start = job * FACETS_PER_STL_RUN;
+    uint32_t count = (uint32_t)(stl_run_end(welder, job) - start);
+    for (uint32_t i = 0; i < count && run.complete; i += FACETS_PER_STL_BATCH) {
+        run.complete = reserve_stl_batch(welder->context, &run, i, count - i);
+        if (run.complete)
+            weld_stl_batch(welder, &run, start, i, LM_MIN(i + FACETS_PER_STL_BATCH, count));
     }
     lm_free(welder->context, run.slots);
     run.slots = NULL;

@@ -28,10 +28,14 @@ LM_WIDE void interpolate_parcel(const ScreenTriangles *screen, const Parcel *par
     Barycentrics at = barycentrics_at(screen, slots, pixel);
     interpolate_surface(&screen->attributes, &slots, &at, needs.attributes, &batch->surfaces, i);
     if (frame->desc.wireframe) batch->wire[i] = wire_coverage(&at);
-    if (!is_lit(batch->draw)) return;
 
     LitPoints *points = &batch->points[i];
     SightLines sight = sight_lines(frame, pixel);
+    if (needs.position)
+        points->position = v3_add_scaled(sight.origin, sight.step,
+                                         value_at(pick_corner_values(&screen->depth, &slots), &at));
+    if (!is_lit(batch->draw)) return;
+
     points->lanes = parcel->lanes;
     points->normal = batch->surfaces.normal[i] = v3_normalize(batch->surfaces.normal[i]);
     points->to_eye = v3_scale(sight.step, vf_neg(vf_rsqrt(v3_dot(sight.step, sight.step))));
@@ -39,9 +43,6 @@ LM_WIDE void interpolate_parcel(const ScreenTriangles *screen, const Parcel *par
         batch->tangents[i] = tangents_at(batch->draw, screen, slots, &at, points->normal,
                                          vi_less(vi_load(parcel->ids), vi_splat(0)));
     if (needs.curvature) batch->normal_variance[i] = normal_variance_at(screen, slots, &at);
-    if (needs.position)
-        points->position = v3_add_scaled(sight.origin, sight.step,
-                                         value_at(pick_corner_values(&screen->depth, &slots), &at));
     if (!needs.shadows) return;
     points->pixel = pixel;
     points->face_normal = v3_permute(&screen->face_normal, slots);

@@ -31,8 +31,8 @@ LM_WIDE ShaderNeeds shader_needs(const Frame *frame, const Draw *draw) {
                              material_needs(draw->material, draw->mesh->desc.colors != NULL),
                          .shadows = is_lit(draw) && frame->has_shadows};
     needs.attributes.normal = draw->shader != LIMN_SHADER_TEXTURE;
-    needs.position =
-        needs.shadows || (is_lit(draw) && frame->lighting.any_is_local) || draw->shows_backdrop;
+    needs.position = needs.shadows || (is_lit(draw) && frame->lighting.any_is_local) ||
+                     draw->shows_backdrop || draw->shows_depth;
     const ShadeMaterial *material = draw->material;
     bool is_matte = material->desc.roughness >= 0.5f && !material->maps[MAP_ROUGHNESS].chain &&
                     !(material->features & FEATURE_COAT);
@@ -154,11 +154,31 @@ static void shade_pbr(const ShadeBatch *batch, Shaded *shaded) {
     }
 }
 
+// From 1 at the front of the draw's box to nearly 0 at its back.
+LM_WIDE vf depth_cue(const Draw *draw, vf depth) {
+    const float *row = draw->to_clip.rows[2];
+    float middle = row[3], radius = FLT_MIN;
+    for (int i = 0; i < 3; i++) {
+        middle += row[i] * draw->part->center[i];
+        radius += fabsf(row[i]) * draw->part->extent[i];
+    }
+    float front = fmaxf(middle - radius, 0);
+    vf share = vf_saturate(vf_scale(vf_offset(depth, -front), 1 / (middle + radius - front)));
+    return vf_square(vf_fma(share, vf_splat(-0.8f), vf_splat(1)));
+}
+
+// As glTF has it, lines and points without normals add their emission.
 LM_WIDE void shade_unlit(const ShadeBatch *batch, v3 *colors) {
-    evaluate_base_color(batch->draw->material, &batch->surfaces, batch->needs.attributes,
-                        batch->count, colors);
-    for (int i = 0; i < batch->count; i++)
-        colors[i] = v3_scale(colors[i], vf_splat(batch->lighting->exposure));
+    const Draw *draw = batch->draw;
+    float exposure = batch->lighting->exposure;
+    evaluate_base_color(draw->material, &batch->surfaces, batch->needs.attributes, batch->count,
+                        colors);
+    for (int i = 0; draw->shows_depth && i < batch->count; i++)
+        colors[i] = v3_scale(colors[i], depth_cue(draw, batch->points[i].position.z));
+    for (int i = 0; draw->mark_radius > 0 && i < batch->count; i++)
+        colors[i] = v3_add(colors[i], v3_from_color(draw->material->desc.emission));
+    for (int i = 0; exposure != 1 && i < batch->count; i++)
+        colors[i] = v3_scale(colors[i], vf_splat(exposure));
 }
 
 static void apply_coverage(const ShadeBatch *batch, Shaded *shaded) {

@@ -147,7 +147,7 @@ static vf soft_shadow(const ShadowMap *map, const float *sheet, const SheetPoint
     vf tilt = vf_div(vf_scale(at->texel, (float)map->width), vf_min(normal.z, vf_splat(-0.15f)));
     vf turn = vf_fma(points->pixel.x, vf_splat(0.5557134f), vf_scale(points->pixel.y, 0.3092692f));
     Spiral spiral = {vf_cosine_of_turns(turn), vf_sine_of_turns(turn), vf_mul(normal.x, tilt),
-                     vf_mul(normal.y, tilt), vf_scale(at->texel, 0.8f / softness)};
+                     vf_mul(normal.y, tilt), vf_scale(at->texel, 0.55f / softness)};
 
     vf widest = vf_scale(at->coarseness, 0.49f * (float)map->source.border), gaps = vf_splat(0),
        found = vf_splat(0);
@@ -169,7 +169,7 @@ static vf soft_shadow(const ShadowMap *map, const float *sheet, const SheetPoint
     vf radius = vf_clamp(
         vf_scale(vf_select(has_gap, gap_in_texels, vf_splat(vf_greatest(gap_in_texels))), softness),
         at->coarseness, widest);
-    spiral.cone_slope = vf_scale(spiral.cone_slope, 0.5f);
+
     found = vf_splat(0);
     for (int i = 0; i < filtered; i++) {
         vf gap = next_caster_gap(
