@@ -1,4 +1,4 @@
-// Each job joins the corners of one long run of facets through a table of the corners that it saw
+// Each job joins the corners of one long run of facets through a table of the vertices that it saw
 // last. One that has dropped out of the table is stored twice, which flat shading does not show.
 #include "io/stl.h"
 
@@ -6,16 +6,26 @@
 
 enum {
     FACETS_PER_STL_RUN = 1 << 18,
-    FACETS_PER_STL_BATCH = 4096,
+    FACETS_PER_STL_BATCH = 32,
     // The small table stays in the cache. A file whose facets are in no order needs the large one.
-    FEW_STL_SLOT_BITS = 16,
-    MANY_STL_SLOT_BITS = 21,
+    FEW_STL_SLOT_BITS = 13,
+    MANY_STL_SLOT_BITS = 18,
 };
+
+// A vertex as bits, so that a NaN equals itself.
+typedef struct StlKey {
+    uint64_t low, high;
+} StlKey;
+
+typedef struct StlSlot {
+    StlKey key;
+    uint32_t number; // one more than the vertex's; 0 while it is empty
+} StlSlot;
 
 typedef struct StlRun {
     StlVertex *vertices;
     size_t count, capacity, first;
-    uint32_t *slots; // each four times a facet's number in the run, plus a corner
+    StlSlot *slots;
     int slot_bits;
     bool complete;
 } StlRun;
@@ -26,11 +36,6 @@ typedef struct StlWelder {
     StlMesh *mesh;
     StlRun *runs;
 } StlWelder;
-
-// A vertex as bits, so that a NaN equals itself.
-typedef struct StlKey {
-    uint64_t low, high;
-} StlKey;
 
 static inline StlKey stl_corner(const StlFacets *facets, size_t facet, size_t corner) {
     float rounded[3];
@@ -57,8 +62,8 @@ static bool reserve_stl_batch(limn_context *context, StlRun *run, size_t facets_
     if (!lm_reserve(context, &run->vertices, &run->capacity, LM_MAX(needed, facets_left),
                     sizeof(StlVertex)))
         return false;
-    int bits = run->count > 3 * facets_done / 2 + (1 << FEW_STL_SLOT_BITS) / 4 ? MANY_STL_SLOT_BITS
-                                                                               : FEW_STL_SLOT_BITS;
+    int bits = run->count > 3 * facets_done / 2 + (2 << FEW_STL_SLOT_BITS) ? MANY_STL_SLOT_BITS
+                                                                           : FEW_STL_SLOT_BITS;
     if (bits <= run->slot_bits) return true;
     lm_free(context, run->slots);
     run->slot_bits = bits;
@@ -66,31 +71,33 @@ static bool reserve_stl_batch(limn_context *context, StlRun *run, size_t facets_
     return run->slots != NULL;
 }
 
-// Whether a corner is new is a toss-up, so nothing branches on it. It is compared with an earlier
-// corner in the file, and not with a stored vertex, so that no load waits for the corner before.
-static void weld_stl_batch(const StlWelder *welder, StlRun *run, size_t start, uint32_t first,
-                           uint32_t end) {
-    StlFacets facets = *welder->facets;
-    uint32_t count = (uint32_t)run->count, *slots = run->slots,
-             *indices = welder->mesh->indices + 3 * start;
-    StlVertex *vertices = run->vertices;
-    if (first == 0) indices[0] = 0; // what an empty slot leads to
-    int shift = 64 - run->slot_bits;
-    for (uint32_t facet = first; facet < end; facet++) {
+// The slots are fetched for the whole batch, so that the waits overlap. Whether a corner is new is
+// a toss-up, so nothing branches on it.
+static void weld_stl_batch(const StlWelder *welder, StlRun *run, size_t first, size_t facet_count) {
+    StlKey keys[3 * FACETS_PER_STL_BATCH];
+    StlSlot *slots[3 * FACETS_PER_STL_BATCH];
+    for (size_t facet = 0; facet < facet_count; facet++) {
         LM_UNROLL
-        for (uint32_t corner = 0; corner < 3; corner++) {
-            StlKey key = stl_corner(&facets, start + facet, corner);
+        for (size_t corner = 0; corner < 3; corner++) {
+            StlKey key = keys[3 * facet + corner] =
+                stl_corner(welder->facets, first + facet, corner);
             uint64_t hash = key.low * 0x9e3779b97f4a7c15u;
-            uint32_t *slot = &slots[(hash ^ hash >> 32 ^ key.high) * 0xd6e8feb86659fd93u >> shift],
-                     known = *slot;
-            *slot = 4 * facet + corner;
-            StlKey other = stl_corner(&facets, start + known / 4, known % 4);
-            uint32_t is_new = ((other.low ^ key.low) | (other.high ^ key.high) | !count) != 0;
-            memcpy(&vertices[count], &key, sizeof key);
-            indices[3 * facet + corner] =
-                (indices[known - known / 4] & (is_new - 1)) | (count & -is_new);
-            count += is_new;
+            hash = (hash ^ hash >> 32 ^ key.high) * 0xd6e8feb86659fd93u;
+            __builtin_prefetch(slots[3 * facet + corner] =
+                                   &run->slots[hash >> (64 - run->slot_bits)]);
         }
+    }
+    uint32_t count = (uint32_t)run->count, *indices = welder->mesh->indices + 3 * first;
+    StlVertex *vertices = run->vertices;
+    for (size_t i = 0; i < 3 * facet_count; i++) {
+        StlSlot *slot = slots[i];
+        uint32_t is_new =
+            ((slot->key.low ^ keys[i].low) | (slot->key.high ^ keys[i].high) | !slot->number) != 0;
+        memcpy(&vertices[count], &keys[i], sizeof *vertices);
+        count += is_new;
+        slot->key = keys[i];
+        slot->number = (slot->number & (is_new - 1)) | (count & -is_new);
+        indices[i] = slot->number - 1;
     }
     run->count = count;
 }
@@ -108,7 +115,7 @@ static void weld_stl_run(void *shared, size_t job, int worker) {
     for (uint32_t i = 0; i < count && run.complete; i += FACETS_PER_STL_BATCH) {
         run.complete = reserve_stl_batch(welder->context, &run, i, count - i);
         if (run.complete)
-            weld_stl_batch(welder, &run, start, i, LM_MIN(i + FACETS_PER_STL_BATCH, count));
+            weld_stl_batch(welder, &run, start + i, LM_MIN(count - i, FACETS_PER_STL_BATCH));
     }
     lm_free(welder->context, run.slots);
     run.slots = NULL;
