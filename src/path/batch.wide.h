@@ -19,13 +19,7 @@ LM_WIDE void gather_arrivals(const PathFrame *frame, const Wave *wave, const Hit
 
 LM_WIDE void read_batch_material(const HitBatch *batch, AttributeNeeds needs,
                                  MaterialPoints *points) {
-    TangentFrames frames[SHADE_BATCH];
-    LM_KEEP_IN_MEMORY(frames); // or GCC doubts that it is filled whenever it is read
-    for (int i = 0; needs.tangent && i < batch->count; i++)
-        frames[i] = (TangentFrames){batch->points[i].tangent, batch->points[i].bitangent,
-                                    batch->points[i].front};
-    read_material(batch->material, &batch->surfaces, needs.tangent ? frames : NULL, needs,
-                  batch->count, points);
+    read_material(batch->material, &batch->surfaces, batch->tangents, needs, batch->count, points);
 }
 
 // Shadow rays read alpha and emission at the finest mip. Paths must see the same, or the two would

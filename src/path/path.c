@@ -73,16 +73,14 @@ static bool update_albedo(const limn_scene *scene, const PathKernels *kernels, P
     return frame->albedo != NULL;
 }
 
-static bool prepare_path_workers(limn_context *context, const RayKernels *rays, PathFrame *frame) {
+static bool prepare_path_workers(limn_context *context, PathFrame *frame) {
     Arena *arena = &context->frame_arena;
     frame->workers = lm_arena_push(arena, (size_t)limn_thread_count(context), sizeof(PathWorker));
     for (int i = 0; frame->workers && i < limn_thread_count(context); i++) {
         PathWorker *worker = &frame->workers[i];
         worker->frame = frame;
         worker->knows_eye_media = false;
-        worker->followers = lm_arena_push(arena, 1, rays->followers_size);
-        if (!worker->followers ||
-            !start_tracer(arena, frame->world, frame->materials, UINT32_MAX, &worker->tracer))
+        if (!start_tracer(arena, frame->world, frame->materials, UINT32_MAX, &worker->tracer))
             return false;
         worker->tracer.albedo = frame->albedo;
     }
@@ -124,7 +122,7 @@ static limn_result prepare_path_frame(limn_scene *scene, const RayKernels *rays,
     FilmLayers layers = {.unlit = has_unlit_surfaces(frame),
                          .ground = frame->has_ground,
                          .guides = frame->desc.path.denoise != NULL};
-    if (!prepare_path_workers(context, rays, frame) ||
+    if (!prepare_path_workers(context, frame) ||
         !lm_fit_film(frame->film, frame->view.width, frame->view.height, layers))
         return fail_out_of_memory(context);
     stats->stage_ms[LIMN_STAGE_SETUP] += lap_milliseconds(&since);

@@ -80,7 +80,7 @@ typedef struct PathWorker {
     Media media[JOB_PATHS], eye_media;
     bool knows_eye_media;
     const struct PathFrame *frame;
-    void *followers;
+
 } PathWorker;
 
 typedef struct PathFrame {

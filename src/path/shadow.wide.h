@@ -27,18 +27,17 @@ static void light_shares(const Tracer *tracer, const Rays *rays, const Hits *hit
 
 // Multiplies in the emission and alpha maps of the emitters that were reached.
 static void read_emitter_maps(PathWorker *worker, Shadows *shadows) {
-    Followers *room = worker->followers;
-    HitBatch *batch = &room->batch;
+    int32_t *list = worker->tracer.list;
+    HitBatch room, *batch = &room;
     size_t listed = 0;
     for (size_t i = 0; i < shadows->count; i++) {
         shadows->ends.distance[i] = 1;
-        room->list[listed] = (int32_t)i;
+        list[listed] = (int32_t)i;
         listed += shadows->ends.surface[i] && worker->hits.object[i] == NO_HIT;
     }
-    sort_by_material(&shadows->ends, room->list, listed);
+    sort_by_material(&shadows->ends, list, listed);
     for (size_t done = 0; done < listed;) {
-        done += take_hit_batch(&worker->tracer, &shadows->ends, room->list + done, listed - done,
-                               batch);
+        done += take_hit_batch(&worker->tracer, &shadows->ends, list + done, listed - done, batch);
         const ShadeMaterial *material = batch->material;
         AttributeNeeds needs = alpha_test_needs(material, worker->frame->world->has_colors);
         need_uvs_of(&material->maps[MAP_EMISSION], &needs);
@@ -65,14 +64,14 @@ static void trace_shadows(PathWorker *worker, LightClass kind) {
     if (!count) return;
     find_any_hits(&worker->tracer, &shadows->rays, count, see_through, hits);
     if (see_through) {
-        Followers *followers = worker->followers;
+        int32_t *sources = worker->tracer.followers.sources;
         size_t doubtful = 0;
         for (size_t i = 0; i < count; i++) {
-            followers->sources[doubtful] = (int32_t)i;
+            sources[doubtful] = (int32_t)i;
             doubtful += hits->object[i] == NO_HIT && hits->surface[i];
         }
-        follow_rays(&worker->tracer, &shadows->rays, doubtful, see_through, light_shares, followers,
-                    hits, shadows->light);
+        follow_rays(&worker->tracer, &shadows->rays, doubtful, see_through, light_shares, hits,
+                    shadows->light);
     }
     if (kind == LIGHTS_LOCAL && worker->frame->lights->have_maps)
         read_emitter_maps(worker, shadows);

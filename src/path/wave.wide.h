@@ -78,22 +78,22 @@ static void escape_paths(PathWorker *worker, const Wave *wave, size_t first, uns
 // Takes every path of `wave` to its next surface, and puts those that go on into `next`.
 static void advance_wave(PathWorker *worker, const Wave *wave, Wave *next) {
     Hits *hits = &worker->hits;
-    Followers *room = worker->followers;
+    int32_t *list = worker->tracer.list;
     find_nearest_hits(&worker->tracer, &wave->rays, wave->count, hits);
     size_t listed = 0;
     for (size_t first = 0; first < wave->count; first += LANES) {
         unsigned met = vm_bits(vi_not_negative(vi_load(hits->object + first))),
                  escaped = vm_bits(vi_not_negative(vi_load(wave->path + first))) & ~met;
-        vi_compress(room->list + listed, vi_offset(vi_lane_numbers(), (int32_t)first), met);
+        vi_compress(list + listed, vi_offset(vi_lane_numbers(), (int32_t)first), met);
         listed += (size_t)__builtin_popcount(met);
         if (escaped) escape_paths(worker, wave, first, escaped);
     }
-    sort_by_material(hits, room->list, listed);
+    sort_by_material(hits, list, listed);
     next->count = 0;
     for (size_t done = 0; done < listed;) {
-        done +=
-            take_hit_batch(&worker->tracer, hits, room->list + done, listed - done, &room->batch);
-        scatter_batch(worker, wave, &room->batch, next);
+        HitBatch batch;
+        done += take_hit_batch(&worker->tracer, hits, list + done, listed - done, &batch);
+        scatter_batch(worker, wave, &batch, next);
     }
     for (LightClass kind = 0; kind < LIGHT_CLASSES; kind++) trace_shadows(worker, kind);
 }

@@ -10,13 +10,6 @@ static const float restart_share = 1 - 2e-5f, resume_share = 1 + 4 * FLT_EPSILON
 typedef void PassingShares(const Tracer *tracer, const Rays *rays, const Hits *hits,
                            HitBatch *batch, v3 *shares);
 
-typedef struct Followers {
-    Rays rays;
-    Hits hits;
-    int32_t sources[RAY_ROOM], list[RAY_ROOM];
-    HitBatch batch;
-} Followers;
-
 static void alpha_shares(const Tracer *tracer, const Rays *rays, const Hits *hits, HitBatch *batch,
                          v3 *shares) {
     AttributeNeeds needs = alpha_test_needs(batch->material, tracer->world->has_colors);
@@ -46,18 +39,18 @@ LM_WIDE void copy_hit(const Hits *from, size_t source, Hits *to, size_t place) {
 }
 
 // Notes in `goes_on` the listed rays that pass their hits, and dims their light.
-LM_WIDE void pass_listed_hits(const Tracer *tracer, Followers *followers, size_t count,
-                              PassingShares *find_shares, float (*light)[RAY_ROOM], bool *goes_on) {
-    HitBatch *batch = &followers->batch;
-    sort_by_material(&followers->hits, followers->list, count);
+LM_WIDE void pass_listed_hits(Tracer *tracer, size_t count, PassingShares *find_shares,
+                              float (*light)[RAY_ROOM], bool *goes_on) {
+    const Followers *followers = &tracer->followers;
+    HitBatch batch;
+    sort_by_material(&followers->hits, tracer->list, count);
     for (size_t done = 0; done < count;) {
         v3 shares[SHADE_BATCH];
-        done +=
-            take_hit_batch(tracer, &followers->hits, followers->list + done, count - done, batch);
-        find_shares(tracer, &followers->rays, &followers->hits, batch, shares);
-        for (int i = 0; i < batch->count; i++)
-            LM_EACH_BIT(lane, batch->lanes[i] & vm_bits(vf_is_positive(v3_greatest(shares[i])))) {
-                int32_t ray = batch->rays[i][lane];
+        done += take_hit_batch(tracer, &followers->hits, tracer->list + done, count - done, &batch);
+        find_shares(tracer, &followers->rays, &followers->hits, &batch, shares);
+        for (int i = 0; i < batch.count; i++)
+            LM_EACH_BIT(lane, batch.lanes[i] & vm_bits(vf_is_positive(v3_greatest(shares[i])))) {
+                int32_t ray = batch.rays[i][lane];
                 goes_on[ray] = true;
                 for (size_t c = 0; light && c < 3; c++)
                     light[c][followers->sources[ray]] *= vf_lane(&shares[i].x, c * LANES + lane);
@@ -65,11 +58,12 @@ LM_WIDE void pass_listed_hits(const Tracer *tracer, Followers *followers, size_t
     }
 }
 
-// Follows the rays in `followers->sources` through surfaces with any of the traits `see_through`,
-// until one stops them or they end. Replaces their hits, and dims their `light`, if that is given.
+// Follows the rays in the followers' `sources` through surfaces with any of the traits
+// `see_through`, until one stops them or they end. Replaces their hits, and dims their `light`, if
+// that is given.
 static void follow_rays(Tracer *tracer, const Rays *rays, size_t count, unsigned see_through,
-                        PassingShares *find_shares, Followers *followers, Hits *hits,
-                        float (*light)[RAY_ROOM]) {
+                        PassingShares *find_shares, Hits *hits, float (*light)[RAY_ROOM]) {
+    Followers *followers = &tracer->followers;
     Rays *onward = &followers->rays;
     for (size_t i = 0; i < count; i++) copy_ray(rays, (size_t)followers->sources[i], onward, i);
     while (count) {
@@ -79,10 +73,10 @@ static void follow_rays(Tracer *tracer, const Rays *rays, size_t count, unsigned
         for (size_t i = 0; i < count; i++) {
             copy_hit(&followers->hits, i, hits, (size_t)followers->sources[i]);
             goes_on[i] = false;
-            followers->list[listed] = (int32_t)i;
+            tracer->list[listed] = (int32_t)i;
             listed += ((unsigned)followers->hits.surface[i] & see_through) != 0;
         }
-        pass_listed_hits(tracer, followers, listed, find_shares, light, goes_on);
+        pass_listed_hits(tracer, listed, find_shares, light, goes_on);
         for (size_t i = 0; i < count; i++) {
             if (!goes_on[i]) continue;
             float distance = followers->hits.distance[i];

@@ -4,7 +4,7 @@
 // Where 16 rays met the scene. The vectors are on the side that the rays came from.
 typedef struct HitPoints {
     v3 position, face_normal;
-    v3 tangent, bitangent; // along a normal map's red and green, on the front side
+
     v3 lift;          // from the flat triangle up to the curved surface that its normals suggest
     vf clearance;     // from the surface, at which a new ray cannot meet it through rounding
     vf second, third; // barycentrics
@@ -16,6 +16,7 @@ typedef struct HitPoints {
 typedef struct HitBatch {
     int32_t rays[SHADE_BATCH][LANES];
     HitPoints points[SHADE_BATCH];
+    TangentFrames tangents[SHADE_BATCH];
     Surfaces surfaces;
     unsigned lanes[SHADE_BATCH];
     const ShadeMaterial *material;
@@ -172,26 +173,18 @@ LM_WIDE v3 find_lift(const CornerVectors *corners, const CornerVectors *normals,
     return lift;
 }
 
-// The mesh's tangents where it has them, and otherwise the directions in which u grows and v falls.
-LM_WIDE void find_tangents(const Triangles *triangles, int uv_set, const Basis *axes, vf handedness,
-                           v3 normal, const Barycentrics *at, HitPoints *points) {
-    const CornerValues *u = &triangles->uv[uv_set][0], *v = &triangles->uv[uv_set][1];
-    const CornerVectors *corners = &triangles->position;
-    vf winding = vf_copy_sign(
-        vf_splat(1), vf_sub(vf_mul(u->to_second, v->to_third), vf_mul(u->to_third, v->to_second)));
-    v3 along_u = v3_scale(v3_sub(v3_scale(corners->to_second, v->to_third),
-                                 v3_scale(corners->to_third, v->to_second)),
-                          winding);
-    v3 given = out_of_basis(axes, (v3){value_at(triangles->tangent[0], at),
-                                       value_at(triangles->tangent[1], at),
-                                       value_at(triangles->tangent[2], at)});
+// `mirroring` is -1 where the instance's transform mirrors, and otherwise 1.
+LM_WIDE TangentFrames find_tangents(const Triangles *triangles, int uv_set, const Basis *axes,
+                                    vf mirroring, v3 normal, const Barycentrics *at, vm front) {
+    const CornerValues *own = triangles->tangent;
+    vf handedness;
+    v3 along_u = tangent_from_uvs(&triangles->position, triangles->uv[uv_set], &handedness);
+    v3 given =
+        out_of_basis(axes, (v3){value_at(own[0], at), value_at(own[1], at), value_at(own[2], at)});
     vm is_given = vf_is_positive(v3_dot(given, given));
-    v3 tangent = v3_select(is_given, given, along_u);
-    points->tangent = v3_normalize(v3_add_scaled(tangent, normal, vf_neg(v3_dot(tangent, normal))));
-    vf side = vf_mul(handedness,
-                     vf_select(is_given, vf_copy_sign(vf_splat(1), triangles->tangent[3].first),
-                               vf_neg(winding)));
-    points->bitangent = v3_scale(v3_cross(normal, points->tangent), side);
+    handedness = vf_select(is_given, vf_copy_sign(vf_splat(1), own[3].first), handedness);
+    return tangent_frames(v3_select(is_given, given, along_u), vf_mul(handedness, mirroring),
+                          normal, front);
 }
 
 LM_WIDE void fetch_hit_triangles(const World *world, const Rays *rays, const Hits *hits,
@@ -270,8 +263,8 @@ static void fetch_hit_block(const World *world, const Rays *rays, const Hits *hi
         points->lift = v3_keep(is_curved, find_lift(corners, &normals, &at));
     }
     if (needs.tangent)
-        find_tangents(&triangles, tangent_uv_set(batch->material), axes, handedness,
-                      v3_scale(normal, side), &at, points);
+        batch->tangents[i] = find_tangents(&triangles, tangent_uv_set(batch->material), axes,
+                                           handedness, v3_scale(normal, side), &at, points->front);
 }
 
 // For rays without a width, which read the finest mip.

@@ -34,13 +34,10 @@ limn_result lm_run_query(limn_scene *scene, const RayKernels *kernels, const lim
            worker_count = job_count > 1 ? (size_t)limn_thread_count(context) : 1;
     query->workers = lm_arena_push(arena, worker_count, sizeof(QueryWorker));
     if (!query->workers) return fail_out_of_memory(context);
-    for (QueryWorker *worker = query->workers; worker < query->workers + worker_count; worker++) {
-        worker->followers = lm_arena_push(arena, 1, kernels->followers_size);
-        if (!worker->followers ||
-            !start_tracer(arena, world, world->alpha_materials,
+    for (QueryWorker *worker = query->workers; worker < query->workers + worker_count; worker++)
+        if (!start_tracer(arena, world, world->alpha_materials,
                           desc->layers ? desc->layers : UINT32_MAX, &worker->tracer))
             return fail_out_of_memory(context);
-    }
     lm_parallel_for(context, job_count, kernels->query, query);
     return LIMN_OK;
 }

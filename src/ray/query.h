@@ -22,13 +22,13 @@ typedef struct QueryWorker {
     Tracer tracer;
     Rays rays;
     Hits hits;
-    void *followers;
+
 } QueryWorker;
 
 typedef struct RayKernels {
     SplitKernel *split;
     Job *query;
-    size_t followers_size;
+
 } RayKernels;
 
 // Takes the caller's part of `query`, and fills in the rest.

@@ -51,19 +51,18 @@ static void write_surface(const World *world, const Hits *hits, const HitBatch *
 }
 
 static void write_surfaces(QueryWorker *worker, size_t count, limn_surface *surfaces) {
-    Followers *room = worker->followers;
+    int32_t *list = worker->tracer.list;
     size_t listed = 0;
     for (size_t i = 0; i < count; i++) {
         if (worker->hits.object[i] == NO_HIT)
             surfaces[i] = (limn_surface){0};
         else
-            room->list[listed++] = (int32_t)i;
+            list[listed++] = (int32_t)i;
         worker->hits.surface[i] %= 1 << TRAIT_BITS; // materials make no difference here
     }
     for (size_t done = 0; done < listed;) {
-        HitBatch *batch = &room->batch;
-        done +=
-            take_hit_batch(&worker->tracer, &worker->hits, room->list + done, listed - done, batch);
+        HitBatch room, *batch = &room;
+        done += take_hit_batch(&worker->tracer, &worker->hits, list + done, listed - done, batch);
         fetch_thin_hits(worker->tracer.world, &worker->rays, &worker->hits,
                         (AttributeNeeds){.normal = true, .uv = {true}}, batch);
         for (int i = 0; i < batch->count; i++) LM_EACH_BIT(lane, batch->lanes[i])
@@ -85,12 +84,12 @@ static void run_query_job(void *shared, size_t index, int worker_index) {
         find_nearest_hits(&worker->tracer, &worker->rays, count, hits);
 
     if (query->see_through) {
-        Followers *followers = worker->followers;
+        int32_t *sources = worker->tracer.followers.sources;
         size_t doubtful = 0;
         for (size_t i = 0; i < count; i++)
-            if (hits->surface[i] & TRAIT_ALPHA) followers->sources[doubtful++] = (int32_t)i;
-        follow_rays(&worker->tracer, &worker->rays, doubtful, TRAIT_ALPHA, alpha_shares, followers,
-                    hits, NULL);
+            if (hits->surface[i] & TRAIT_ALPHA) sources[doubtful++] = (int32_t)i;
+        follow_rays(&worker->tracer, &worker->rays, doubtful, TRAIT_ALPHA, alpha_shares, hits,
+                    NULL);
     }
     if (query->blocked) {
         for (size_t i = 0; i < count; i++) query->blocked[first + i] = hits->object[i] != NO_HIT;

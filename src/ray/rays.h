@@ -45,8 +45,17 @@ typedef struct Aims {
     int32_t node_offsets[RAY_ROOM], leaf_offsets[RAY_ROOM];
 } Aims;
 
+// Rays that go on through surfaces, each standing for one of the caller's.
+typedef struct Followers {
+    Rays rays;
+    Hits hits;
+    int32_t sources[RAY_ROOM];
+} Followers;
+
 typedef struct Tracer {
     Aims aims;
+    Followers followers;
+    int32_t list[RAY_ROOM]; // room for the hits that are to be shaded
     const World *world;
     const ShadeMaterial *materials;
     const AlbedoTables *albedo; // only paths need them

@@ -59,6 +59,6 @@
 static const Backend compiled_backend = {
     .raster = {run_geometry_job, run_tile_job, run_albedo_job, run_reflection_job, run_backdrop_job,
                run_ground_job},
-    .rays = {split_items, run_query_job, sizeof(Followers)},
+    .rays = {split_items, run_query_job},
     .paths = {run_albedo_job, run_path_job, run_develop_job},
 };

@@ -1,7 +1,7 @@
 // Reads all of a material's maps, for a batch of blocks.
 #pragma once
 
-// The tangents are those of the front side.
+// Along a normal map's red and green, on the front side.
 typedef struct TangentFrames {
     v3 tangent, bitangent;
     vm front;
