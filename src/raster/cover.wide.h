@@ -59,6 +59,7 @@ static void test_masked_batch(const Frame *frame, Tile *tile, const Draw *draw,
         batch->is_set_up = true;
     }
     Surfaces surfaces;
+    LM_KEEP_IN_MEMORY(surfaces); // or GCC doubts that it is filled
     vf alphas[SHADE_BATCH];
     for (int i = 0; i < count; i++) {
         vi slots = vi_splat((int32_t)items[i].triangle);

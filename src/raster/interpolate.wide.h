@@ -195,17 +195,15 @@ LM_WIDE vf normal_variance_at(const ScreenTriangles *screen, vi slots, const Bar
     return vf_scale(sum, 1.0f / 12);
 }
 
-// `normal` is a unit vector on the side that is seen.
-LM_WIDE TangentFrames tangents_at(const Draw *draw, const ScreenTriangles *screen, vi slots,
-                                  const Barycentrics *at, v3 normal, vm front) {
+LM_WIDE v3 tangent_at(const Draw *draw, const ScreenTriangles *screen, vi slots,
+                      const Barycentrics *at) {
     const CornerValues *t = screen->attributes.tangent;
     vf tangent[3];
     LM_UNROLL
     for (int c = 0; c < 3; c++)
         tangent[c] = draw->mesh->desc.tangents ? value_at(pick_corner_values(&t[c], &slots), at)
                                                : vf_permute(t[c].first, slots);
-    return tangent_frames((v3){tangent[0], tangent[1], tangent[2]}, vf_permute(t[3].first, slots),
-                          v3_select(front, normal, v3_neg(normal)), front);
+    return (v3){tangent[0], tangent[1], tangent[2]};
 }
 
 // The ray through a pixel, in view space, is at depth 0 in `origin` and at depth 1 a `step`

@@ -89,10 +89,16 @@ LM_WIDE void claim_fragments(Tile *tile, const Draw *draw) {
         BlockShare share = tile->waiting[i];
         vi numbers = vi_keep_bits(vi_load(share.ids), ~ID_FRONT_FACE);
         unsigned lanes = vm_bits(vm_and(vi_less(before_first, numbers), vi_less(numbers, end)));
-        *claimed = *left = share;
-        claimed->lanes = (uint16_t)lanes;
+        *claimed = (BlockShare){.ids = share.ids,
+                                .lanes = (uint16_t)lanes,
+                                .masks = share.masks,
+                                .next = NO_SHARE,
+                                .block = share.block};
         claimed += lanes != 0;
-        left->lanes = (uint16_t)(share.lanes & ~lanes);
+        *left = (BlockShare){.ids = share.ids,
+                             .lanes = (uint16_t)(share.lanes & ~lanes),
+                             .masks = share.masks,
+                             .block = share.block};
         left += (share.lanes & ~lanes) != 0;
     }
     tile->draw_pixels.share_count = (int)(claimed - tile->draw_pixels.shares);
@@ -118,7 +124,7 @@ LM_WIDE void make_parcels(Tile *tile) {
     for (int i = 0, filled = LANES; i < pixels->share_count; i++) {
         BlockShare *share = &pixels->shares[i];
         int count = __builtin_popcount(share->lanes);
-        share->next = NO_SHARE;
+
         if (count > LANES / 2) {
             *parcel++ =
                 (Parcel){.ids = share->ids, .lanes = share->lanes, .first_share = (uint16_t)i};

@@ -37,11 +37,11 @@ LM_WIDE void interpolate_parcel(const ScreenTriangles *screen, const Parcel *par
     if (!is_lit(batch->draw)) return;
 
     points->lanes = parcel->lanes;
-    points->normal = batch->surfaces.normal[i] = v3_normalize(batch->surfaces.normal[i]);
     points->to_eye = v3_scale(sight.step, vf_neg(vf_rsqrt(v3_dot(sight.step, sight.step))));
-    if (needs.attributes.tangent)
-        batch->tangents[i] = tangents_at(batch->draw, screen, slots, &at, points->normal,
-                                         vi_less(vi_load(parcel->ids), vi_splat(0)));
+    if (needs.attributes.tangent) {
+        batch->tangents[i].tangent = tangent_at(batch->draw, screen, slots, &at);
+        batch->handedness[i] = vf_permute(screen->attributes.tangent[3].first, slots);
+    }
     if (needs.curvature) batch->normal_variance[i] = normal_variance_at(screen, slots, &at);
     if (!needs.shadows) return;
     points->pixel = pixel;
@@ -49,8 +49,23 @@ LM_WIDE void interpolate_parcel(const ScreenTriangles *screen, const Parcel *par
     points->lift = lift_at(screen, slots, &at);
 }
 
+// Makes unit vectors of the interpolated normals and tangents.
+LM_WIDE void finish_frames(ShadeBatch *batch, const Parcel *parcels) {
+    int count = batch->count;
+    for (int i = 0; i < count; i++)
+        batch->points[i].normal = batch->surfaces.normal[i] =
+            v3_normalize(batch->surfaces.normal[i]);
+    for (int i = 0; batch->needs.attributes.tangent && i < count; i++) {
+        vm front = vi_less(vi_load(parcels[i].ids), vi_splat(0));
+        v3 normal = batch->points[i].normal;
+        batch->tangents[i] = tangent_frames(batch->tangents[i].tangent, batch->handedness[i],
+                                            v3_select(front, normal, v3_neg(normal)), front);
+    }
+}
+
 // A tile that will be drawn again only goes on to find the other sheets that it lacks.
-static void shade_batch(const ShadeBatch *batch, const Parcel *parcels) {
+static void shade_batch(ShadeBatch *batch, const Parcel *parcels) {
+    if (is_lit(batch->draw)) finish_frames(batch, parcels);
     if (batch->worker->lacks_shadows) {
         Incidence incidences[SHADE_BATCH];
         for (size_t i = 0; batch->needs.shadows && i < batch->lighting->count; i++)

@@ -7,7 +7,7 @@ typedef struct ShadeBatch {
     Surfaces surfaces;
     LitPoints points[SHADE_BATCH];
     TangentFrames tangents[SHADE_BATCH];
-    vf wire[SHADE_BATCH], normal_variance[SHADE_BATCH];
+    vf handedness[SHADE_BATCH], wire[SHADE_BATCH], normal_variance[SHADE_BATCH];
     int count;
 
     const Frame *frame;
@@ -83,15 +83,15 @@ static void shade_phong(const ShadeBatch *batch, v3 *colors) {
 
 // What glass shows of the backdrop: the view bends once on its way through a solid, and roughness
 // blurs it, as KHR_materials_volume and KHR_materials_transmission suggest.
-static void add_backdrop(const ShadeBatch *batch, const LitPoints *points, const MaterialPoints *at,
-                         const Bsdf *bsdf, v3 *color) {
+LM_WIDE void add_backdrop(const ShadeBatch *batch, const LitPoints *points,
+                          const MaterialPoints *at, v3 normal, v3 tint, v3 *color) {
     const Frame *frame = batch->frame;
     const ShadeMaterial *material = batch->draw->material;
     float ior = material->desc.ior;
     vf thickness = vf_splat(batch->draw->thickness);
     if (material->maps[MAP_THICKNESS].chain) thickness = vf_mul(thickness, at->thickness);
-    v3 exit = v3_add_scaled(points->position,
-                            refract_about(points->to_eye, bsdf->frame.z, vf_splat(ior)), thickness);
+    v3 exit = v3_add_scaled(points->position, refract_about(points->to_eye, normal, vf_splat(ior)),
+                            thickness);
     vf scale = vf_splat((float)frame->view.focal);
     if (!frame->view.orthographic)
         scale = vf_div(scale, vf_max(exit.z, vf_scale(points->position.z, 0.1f)));
@@ -103,7 +103,7 @@ static void add_backdrop(const ShadeBatch *batch, const LitPoints *points, const
     read_radiance(&frame->backdrop, &point, &level, &behind);
     *color = v3_fma(
         v3_mul(behind, surviving_absorption(v3_from_color(material->desc.absorption), thickness)),
-        bsdf->sheet_albedo, *color);
+        tint, *color);
 }
 
 LM_WIDE vf ambient_share(const ShadeMaterial *material, const MaterialPoints *at) {
@@ -112,45 +112,120 @@ LM_WIDE vf ambient_share(const ShadeMaterial *material, const MaterialPoints *at
                : vf_splat(1);
 }
 
-static void shade_pbr(const ShadeBatch *batch, Shaded *shaded) {
-    const Draw *draw = batch->draw;
-    const ShadeMaterial *material = draw->material;
+enum { LIGHTS_AT_ONCE = 6 };
+
+// Lights that reach a batch, and what arrives of them.
+typedef struct LightSet {
+    Incidence incidences[LIGHTS_AT_ONCE][SHADE_BATCH];
+    const ShadeLight *lights[LIGHTS_AT_ONCE];
+    int count;
+    bool is_first; // of the batch's sets, and so the one that the environment comes with
+} LightSet;
+
+// What pbr finds out about a batch before it comes to the lights.
+typedef struct PbrBatch {
+    MaterialPoints materials[SHADE_BATCH]; // whose normals face the eye
+    AlbedoPair albedos[SHADE_BATCH];
+    Reflections reflections;
+} PbrBatch;
+
+LM_WIDE GlossyLobe pixel_lobe(const ShadeBatch *batch, int i, v3 normal, vf roughness) {
+    if (batch->needs.curvature)
+        roughness = roughness_over_pixel(roughness, batch->normal_variance[i]);
+    return glossy_lobe(batch->lighting, normal, batch->points[i].to_eye, roughness);
+}
+
+// Short loops, so that one parcel's long chains of dependent steps overlap with the next one's.
+LM_WIDE void find_reflections(const ShadeBatch *batch, PbrBatch *pbr) {
     const Lighting *lighting = batch->lighting;
     const LitPoints *points = batch->points;
+    MaterialPoints *at = pbr->materials;
+    Reflections *reflections = &pbr->reflections;
     int count = batch->count;
-    v3 *colors = shaded->color;
-    MaterialPoints at[SHADE_BATCH];
-    Bsdf bsdfs[SHADE_BATCH];
-    read_material(material, &batch->surfaces, batch->tangents, batch->needs.attributes, count, at);
-    start_with_emission(batch, colors);
+    AlbedoTaps taps[SHADE_BATCH];
+    for (int i = 0; i < count; i++) {
+        at[i].normal = normal_facing(at[i].normal, points[i].to_eye);
+        find_albedo_taps(vi_splat(0), v3_dot(at[i].normal, points[i].to_eye), at[i].roughness,
+                         &taps[i]);
+    }
     for (int i = 0; i < count; i++)
-        make_bsdf(lighting->albedo, material, &at[i], &points[i].to_eye, (vf[]){vf_splat(1)},
-                  &bsdfs[i]);
-    for (int i = 0; material->features & FEATURE_SHEET && i < count; i++)
-        if (draw->shows_backdrop)
-            add_backdrop(batch, &points[i], &at[i], &bsdfs[i], &colors[i]);
-        else
-            shaded->passing[i] = bsdfs[i].sheet_albedo;
-    for (int i = 0; batch->needs.curvature && i < count; i++)
-        spread_over_pixel(batch->normal_variance[i], &at[i], &bsdfs[i]);
+        pbr->albedos[i] = fetch_albedo(lighting->albedo->reflection, &taps[i]);
     for (int i = 0; i < count; i++)
-        colors[i] =
-            v3_add_scaled(colors[i], pbr_ambient(lighting, &bsdfs[i], &at[i], points[i].to_eye),
-                          vf_scale(ambient_share(material, &at[i]), lighting->exposure));
+        reflections->lobes[i] = pixel_lobe(batch, i, at[i].normal, at[i].roughness);
+    glossy_ambient(lighting->ambient, reflections->lobes, count, reflections->radiance);
+    if (!(batch->draw->material->features & FEATURE_COAT)) return;
+    for (int i = 0; i < count; i++)
+        reflections->coat_lobes[i] = pixel_lobe(
+            batch, i, normal_facing(at[i].coat_normal, points[i].to_eye), at[i].coat_roughness);
+    glossy_ambient(lighting->ambient, reflections->coat_lobes, count, reflections->coat_radiance);
+}
 
-    for (const ShadeLight *light = lighting->lights; light < lighting->lights + lighting->count;
-         light++) {
-        Incidence incidences[SHADE_BATCH];
-        if (!light_batch(batch, light, incidences)) continue;
-        for (int i = 0; i < count; i++) {
-            if (!(points[i].lanes & vm_bits(vf_is_positive(incidences[i].strength)))) continue;
+LM_WIDE void light_parcels(const ShadeBatch *batch, const LightSet *set, bool is_plain,
+                           const PbrBatch *pbr, Shaded *shaded) {
+    const ShadeMaterial *material = batch->draw->material;
+    const Lighting *lighting = batch->lighting;
+    for (int i = 0; i < batch->count; i++) {
+        const LitPoints *points = &batch->points[i];
+        const MaterialPoints *at = &pbr->materials[i];
+        Bsdf bsdf;
+        vf eta = vf_splat(1);
+        if (is_plain)
+            stack_layers(lighting->albedo, material, FEATURE_GLOSSY, at, at->normal, points->to_eye,
+                         &eta, &pbr->albedos[i], &bsdf);
+        else
+            make_bsdf(lighting->albedo, material, at, &points->to_eye, &eta, &bsdf);
+        take_pixel_roughness(&pbr->reflections, i, &bsdf);
+        if (bsdf.features & FEATURE_SHEET && set->is_first && batch->draw->shows_backdrop)
+            add_backdrop(batch, points, at, bsdf.frame.z, bsdf.sheet_albedo, &shaded->color[i]);
+        else if (bsdf.features & FEATURE_SHEET && set->is_first)
+            shaded->passing[i] = bsdf.sheet_albedo;
+
+        vf openness = ambient_share(material, at);
+        v3 color = shaded->color[i];
+        if (set->is_first)
+            color = v3_add_scaled(color, pbr_ambient(lighting, &bsdf, &pbr->reflections, i),
+                                  vf_scale(openness, lighting->exposure));
+        for (int l = 0; l < set->count; l++) {
+            const ShadeLight *light = set->lights[l];
+            Incidence incidence = set->incidences[l][i];
+            if (!(points->lanes & vm_bits(vf_is_positive(incidence.strength)))) continue;
             if (light->is_key) {
-                adapt_to_key_light(lighting->ambient, &at[i], &bsdfs[i]);
-                incidences[i].strength =
-                    vf_mul(incidences[i].strength, ambient_share(material, &at[i]));
+                adapt_to_key_light(lighting->ambient, &pbr->reflections, i, &bsdf);
+                incidence.strength = vf_mul(incidence.strength, openness);
             }
-            colors[i] = v3_add(colors[i], pbr_light(&bsdfs[i], light, &incidences[i]));
+            color = v3_add(color, pbr_light(&bsdf, light, &incidence));
         }
+        shaded->color[i] = color;
+    }
+}
+
+// Most materials have one glossy layer, whose BSDF then stays in registers.
+static void light_plain_parcels(const ShadeBatch *batch, const LightSet *set, const PbrBatch *pbr,
+                                Shaded *shaded) {
+    light_parcels(batch, set, true, pbr, shaded);
+}
+
+static void light_layered_parcels(const ShadeBatch *batch, const LightSet *set, const PbrBatch *pbr,
+                                  Shaded *shaded) {
+    light_parcels(batch, set, false, pbr, shaded);
+}
+
+static void shade_pbr(const ShadeBatch *batch, Shaded *shaded) {
+    const ShadeMaterial *material = batch->draw->material;
+    bool is_plain =
+        (material->features & ~(unsigned)(FEATURE_ROUGH | FEATURE_SPREADS)) == FEATURE_GLOSSY;
+    PbrBatch pbr;
+    read_material(material, &batch->surfaces, batch->tangents, batch->needs.attributes,
+                  batch->count, pbr.materials);
+    if (material->features) find_reflections(batch, &pbr);
+    start_with_emission(batch, shaded->color);
+    const ShadeLight *light = batch->lighting->lights, *end = light + batch->lighting->count;
+    LightSet set;
+    for (set.is_first = true; set.is_first || light < end; set.is_first = false) {
+        for (set.count = 0; light < end && set.count < LIGHTS_AT_ONCE; light++)
+            if (light_batch(batch, light, set.incidences[set.count]))
+                set.lights[set.count++] = light;
+        (is_plain ? light_plain_parcels : light_layered_parcels)(batch, &set, &pbr, shaded);
     }
 }
 

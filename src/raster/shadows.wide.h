@@ -66,7 +66,7 @@ LM_WIDE SheetPoints find_sheet_points(const Frame *frame, const ShadowMap *map,
     v3 moved = v3_add_scaled(
         v3_add_scaled(points->position, points->normal, vf_mul(points->lift, grazing)),
         points->face_normal, vf_scale(at.texel, 2));
-    v3 p = v3_transform_point(&map->from_view, moved);
+    v3 p = v3_add(v3_times_matrix(&map->from_view, moved), v3_translation(&map->from_view));
     at.key = vi_shl(vi_offset(power, -(127 << 23)), KEY_LEVEL - 23);
     if (source->type == LIMN_LIGHT_POINT)
         at.key = vi_or(at.key, vi_shl(face_of_cube(&p), KEY_FACE));
@@ -97,17 +97,31 @@ LM_WIDE vf sharp_shadow(const float *sheet, int side, const SheetPoints *at) {
     vf x = vf_floor(at->x), y = vf_floor(at->y), across[3], down[3], blocked = vf_splat(0);
     spline_weights(vf_sub(at->x, x), across);
     spline_weights(vf_sub(at->y, y), down);
-    const float *corners[LANES];
-    locate_records(sheet, sizeof *sheet,
-                   vi_offset(vf_round(vf_fma(y, vf_splat((float)side), x)), -side - 1), corners);
+    int32_t corners[LANES];
+    vi_store(corners, vi_offset(vf_round(vf_fma(y, vf_splat((float)side), x)), -side - 1));
+    LM_KEEP_IN_MEMORY(corners);
+    vi quads[3][4]; // in each row, four texels of four lanes at a time
+    LM_UNROLL
+    for (size_t i = 0; i < 4; i++) {
+        const float *from[4] = {sheet + corners[4 * i], sheet + corners[4 * i + 1],
+                                sheet + corners[4 * i + 2], sheet + corners[4 * i + 3]};
+        LM_UNROLL
+        for (ptrdiff_t row = 0; row < 3; row++)
+            quads[row][i] = vf_bits(vf_load_quarters(from[0] + row * side, from[1] + row * side,
+                                                     from[2] + row * side, from[3] + row * side));
+    }
     LM_UNROLL
     for (int row = 0; row < 3; row++) {
-        vf depths[4], in_row = vf_splat(0);
-        LM_KEEP_IN_MEMORY(corners);
-        vf_gather_quads(corners, row * side, depths);
+        const vi *q = quads[row];
+        vi evens[2] = {vi_even(q[0], q[1]), vi_even(q[2], q[3])};
+        vi depths[3] = {vi_even(evens[0], evens[1]),
+                        vi_even(vi_odd(q[0], q[1]), vi_odd(q[2], q[3])),
+                        vi_odd(evens[0], evens[1])};
+        vf in_row = vf_splat(0);
         LM_UNROLL
         for (int i = 0; i < 3; i++)
-            in_row = vf_select(vf_less(depths[i], at->depth), vf_add(in_row, across[i]), in_row);
+            in_row = vf_select(vf_less(vf_from_bits(depths[i]), at->depth),
+                               vf_add(in_row, across[i]), in_row);
         blocked = vf_fma(in_row, down[row], blocked);
     }
     return blocked;
@@ -143,7 +157,7 @@ static vf soft_shadow(const ShadowMap *map, const float *sheet, const SheetPoint
                       const LitPoints *points, unsigned lanes, int effort) {
     int side = map->source.side, searched = SEARCH_TAPS, filtered = effort * SOFT_TAPS;
     float softness = (float)map->source.softness;
-    v3 normal = v3_transform_direction(&map->from_view, points->face_normal);
+    v3 normal = v3_times_matrix(&map->from_view, points->face_normal);
     vf tilt = vf_div(vf_scale(at->texel, (float)map->width), vf_min(normal.z, vf_splat(-0.15f)));
     vf turn = vf_fma(points->pixel.x, vf_splat(0.5557134f), vf_scale(points->pixel.y, 0.3092692f));
     Spiral spiral = {vf_cosine_of_turns(turn), vf_sine_of_turns(turn), vf_mul(normal.x, tilt),

@@ -23,24 +23,37 @@ LM_WIDE vi table_cell(vf place, int count, vf *fraction) {
     return vf_round(cell);
 }
 
-// `start` is each lane's first entry.
-LM_WIDE AlbedoPair look_up_albedo(const uint32_t *table, vi start, vf cosine, vf roughness) {
-    vf across, down;
+typedef struct AlbedoTaps {
     int32_t index[LANES];
-    vi_store(index,
-             vi_add(vi_add(start, table_cell(vf_safe_sqrt(cosine), ALBEDO_SIDE, &across)),
-                    vh_dot(table_cell(roughness, ALBEDO_SIDE, &down), vi_splat(ALBEDO_SIDE))));
+    vf across, down;
+} AlbedoTaps;
+
+// `start` is each lane's first entry.
+LM_WIDE void find_albedo_taps(vi start, vf cosine, vf roughness, AlbedoTaps *taps) {
+    vi_store(
+        taps->index,
+        vi_add(vi_add(start, table_cell(vf_safe_sqrt(cosine), ALBEDO_SIDE, &taps->across)),
+               vh_dot(table_cell(roughness, ALBEDO_SIDE, &taps->down), vi_splat(ALBEDO_SIDE))));
+    LM_KEEP_IN_MEMORY(taps->index);
+}
+
+LM_WIDE AlbedoPair fetch_albedo(const uint32_t *table, const AlbedoTaps *taps) {
     vi square[2][2];
-    LM_KEEP_IN_MEMORY(index);
-    vi_gather_squares(table, index, ALBEDO_SIDE, square);
+    vi_gather_squares(table, taps->index, ALBEDO_SIDE, square);
     AlbedoPair rows[2];
     LM_UNROLL
     for (size_t row = 0; row < 2; row++)
-        rows[row] =
-            mix_albedos(unpack_albedos(square[row][0]), unpack_albedos(square[row][1]), across);
-    AlbedoPair found = mix_albedos(rows[0], rows[1], down);
+        rows[row] = mix_albedos(unpack_albedos(square[row][0]), unpack_albedos(square[row][1]),
+                                taps->across);
+    AlbedoPair found = mix_albedos(rows[0], rows[1], taps->down);
     return (AlbedoPair){vf_scale(found.first, 1.0f / 0xFFFF),
                         vf_scale(found.second, 1.0f / 0xFFFF)};
+}
+
+static AlbedoPair look_up_albedo(const uint32_t *table, vi start, vf cosine, vf roughness) {
+    AlbedoTaps taps;
+    find_albedo_taps(start, cosine, roughness, &taps);
+    return fetch_albedo(table, &taps);
 }
 
 // The albedo changes fastest near an index of 1, so the layers crowd there.

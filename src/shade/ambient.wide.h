@@ -56,12 +56,6 @@ static void run_reflection_job(void *shared, size_t row, int worker) {
     }
 }
 
-LM_WIDE v3 into_scene_axes(const Lighting *lighting, v3 direction) {
-    const float(*rows)[4] = lighting->to_scene_axes.rows;
-    return (v3){v3_dot(v3_splat(rows[0]), direction), v3_dot(v3_splat(rows[1]), direction),
-                v3_dot(v3_splat(rows[2]), direction)};
-}
-
 // The quadratic at a unit vector, with gains for its first and second degree.
 LM_WIDE v3 ambient_quadratic(const Ambient *ambient, v3 n, vf first_gain, vf second_gain) {
     v3 linear = v3_scale(n, first_gain), gained = v3_scale(n, second_gain);
@@ -84,7 +78,8 @@ LM_WIDE v3 ambient_quadratic(const Ambient *ambient, v3 n, vf first_gain, vf sec
 LM_WIDE v3 diffuse_ambient(const Lighting *lighting, v3 normal) {
     const Ambient *ambient = lighting->ambient;
     if (!ambient->reflections.texels) return v3_splat(ambient->mean);
-    return ambient_quadratic(ambient, into_scene_axes(lighting, normal), vf_splat(1), vf_splat(1));
+    return ambient_quadratic(ambient, v3_times_matrix(&lighting->to_scene_axes, normal),
+                             vf_splat(1), vf_splat(1));
 }
 
 // The second level lacks the long tail of its lobe, which a part of the third makes up for.
@@ -94,27 +89,53 @@ LM_WIDE vf reflection_level(vf roughness) {
         vf_scale(vf_keep(vf_less(vf_splat(0.25f), roughness), roughness), ROUGHNESS_STEPS));
 }
 
-// The mean radiance in a glossy lobe. A rough one leans towards the normal: Lagarde and de
-// Rousiers, "Moving Frostbite to physically based rendering", 2014.
-LM_WIDE v3 glossy_ambient(const Lighting *lighting, v3 normal, v3 to_eye, vf roughness) {
+// A glossy lobe, as far as the environment cares.
+typedef struct GlossyLobe {
+    v3 middle; // in the scene's axes, and not a unit vector
+    vf roughness;
+} GlossyLobe;
+
+// A rough lobe leans from the mirror direction towards the normal.
+LM_WIDE GlossyLobe glossy_lobe(const Lighting *lighting, v3 normal, v3 to_eye, vf roughness) {
+    return (GlossyLobe){
+        v3_times_matrix(&lighting->to_scene_axes,
+                        v3_mix(reflect_about(to_eye, normal), normal, vf_square(roughness))),
+        roughness};
+}
+
+// The share of a lobe that the quadratic serves.
+LM_WIDE vf wide_share(vf roughness) {
+    return vf_saturate(
+        vf_fma(roughness, vf_splat(ROUGHNESS_STEPS), vf_splat(1 - REFLECTION_LEVELS)));
+}
+
+// The mean radiance in each lobe of a batch.
+static void glossy_ambient(const Ambient *ambient, const GlossyLobe *lobes, int count,
+                           v3 *radiance) {
     // Fits, in 1 - roughness, of the lobe's first two moments over the cosine's.
     static const float first_gain[] = {1, 0.25f, 0.76f}, second_gain[] = {1, 1, 4.8f};
-    const Ambient *ambient = lighting->ambient;
-    if (!ambient->reflections.texels) return v3_splat(ambient->mean);
-    vf smoothness = vf_complement(roughness), level = reflection_level(roughness);
-    v3 middle = into_scene_axes(
-        lighting, v3_mix(reflect_about(to_eye, normal), normal, vf_square(roughness)));
-    vf wide_share = vf_saturate(vf_offset(level, 1 - REFLECTION_LEVELS));
-    v3 radiance = v3_zero();
-    if (vm_bits(vf_less(wide_share, vf_splat(1))))
-        read_radiance(&ambient->reflections, (MapPoint[]){octahedral_point(middle)}, &level,
-                      &radiance);
-    if (!vm_bits(vf_is_positive(wide_share))) return radiance;
-    return v3_mix(radiance,
-                  ambient_quadratic(ambient, v3_normalize(middle),
-                                    vf_polynomial(smoothness, first_gain, 3),
-                                    vf_polynomial(smoothness, second_gain, 3)),
-                  wide_share);
+    const RadianceMap *map = &ambient->reflections;
+    unsigned narrow = 0, wide = 0;
+    for (int i = 0; i < count; i++) {
+        vf share = wide_share(lobes[i].roughness);
+        narrow |= (unsigned)(vm_bits(vf_less(share, vf_splat(1))) != 0) << i;
+        wide |= (unsigned)(vm_bits(vf_is_positive(share)) != 0) << i;
+        radiance[i] = v3_splat(ambient->mean);
+    }
+    if (!map->texels) return;
+    RadiancePlan plans[SHADE_BATCH];
+    LM_EACH_BIT(i, narrow)
+    plan_radiance(map, octahedral_point(lobes[i].middle), reflection_level(lobes[i].roughness),
+                  &plans[i]);
+    LM_EACH_BIT(i, narrow) radiance[i] = fetch_radiance(map, &plans[i]);
+    LM_EACH_BIT(i, wide) {
+        vf smoothness = vf_complement(lobes[i].roughness),
+           scale = vf_rsqrt_estimate(v3_dot(lobes[i].middle, lobes[i].middle));
+        v3 blurred = ambient_quadratic(ambient, v3_scale(lobes[i].middle, scale),
+                                       vf_polynomial(smoothness, first_gain, 3),
+                                       vf_polynomial(smoothness, second_gain, 3));
+        radiance[i] = v3_mix(radiance[i], blurred, wide_share(lobes[i].roughness));
+    }
 }
 
 // How much of the key light's highlight glossy_ambient leaves out.

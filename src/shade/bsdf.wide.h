@@ -32,10 +32,12 @@ LM_WIDE v3 into_basis(const Basis *basis, v3 v) {
     return (v3){v3_dot(v, basis->x), v3_dot(v, basis->y), v3_dot(v, basis->z)};
 }
 
-// A shading normal that faces away from the eye is bent until it just faces it.
-LM_WIDE Basis frame_facing(v3 normal, v3 to_eye) {
-    vf shortfall = vf_positive_part(vf_sub(vf_splat(1e-3f), v3_dot(normal, to_eye)));
-    return basis_around(v3_normalize(v3_add_scaled(normal, to_eye, shortfall)));
+// A unit normal that faces away from the eye is bent until it just faces it.
+LM_WIDE v3 normal_facing(v3 normal, v3 to_eye) {
+    vf shortfall = vf_sub(vf_splat(1e-3f), v3_dot(normal, to_eye));
+    vm falls_short = vf_is_positive(shortfall);
+    if (!vm_bits(falls_short)) return normal;
+    return v3_select(falls_short, v3_normalize(v3_add_scaled(normal, to_eye, shortfall)), normal);
 }
 
 LM_WIDE vf alpha_of(vf roughness) {
@@ -61,7 +63,7 @@ LM_WIDE Reflector make_reflector(v3 head_on, v3 grazing, AlbedoPair albedo) {
 // it.
 
 LM_WIDE vf add_coat(const AlbedoTables *tables, const MaterialPoints *at, v3 to_eye, Bsdf *bsdf) {
-    bsdf->coat_frame = frame_facing(at->coat_normal, to_eye);
+    bsdf->coat_frame = basis_around(normal_facing(at->coat_normal, to_eye));
     bsdf->coat_to_eye = into_basis(&bsdf->coat_frame, to_eye);
     bsdf->coat_alpha = alpha_of(at->coat_roughness);
     AlbedoPair albedo =
@@ -122,33 +124,46 @@ LM_WIDE vf add_reflectors(const AlbedoTables *tables, const limn_material_desc *
                   vf_positive_part(vf_complement(v3_greatest(dielectric.albedo))));
 }
 
-// `to_eye` is in world space. `eta` is the index beyond a solid's surface over that before it.
-static void make_bsdf(const AlbedoTables *tables, const ShadeMaterial *material,
-                      const MaterialPoints *at, const v3 *to_eye, const vf *eta, Bsdf *bsdf) {
-    unsigned features = bsdf->features = material->features;
-    bsdf->frame = frame_facing(at->normal, *to_eye);
+// `features` are the material's, `normal` faces the eye, and `albedo` is the reflection table's.
+LM_WIDE void stack_layers(const AlbedoTables *tables, const ShadeMaterial *material,
+                          unsigned features, const MaterialPoints *at, v3 normal, v3 to_eye,
+                          const vf *eta, const AlbedoPair *albedo, Bsdf *bsdf) {
+    bsdf->features = features;
+    bsdf->frame = basis_around(normal);
     bsdf->diffuse = at->base_color;
     if (!features) return;
 
-    bsdf->to_eye = into_basis(&bsdf->frame, *to_eye);
+    bsdf->to_eye = into_basis(&bsdf->frame, to_eye);
     bsdf->alpha = alpha_of(at->roughness);
     bsdf->eta = *eta;
+    LM_UNROLL
     for (int lobe = 0; lobe < LOBE_COUNT; lobe++) bsdf->chances[lobe] = vf_splat(0);
-    AlbedoPair albedo =
-        look_up_albedo(tables->reflection, vi_splat(0), bsdf->to_eye.z, at->roughness);
-    vf left = features & FEATURE_COAT ? add_coat(tables, at, *to_eye, bsdf) : vf_splat(1);
+    vf left = features & FEATURE_COAT ? add_coat(tables, at, to_eye, bsdf) : vf_splat(1);
     if (features & FEATURE_SHEEN) left = add_sheen(tables, at, left, bsdf);
-    left = add_reflectors(tables, &material->desc, at, albedo, left, bsdf);
+    left = add_reflectors(tables, &material->desc, at, *albedo, left, bsdf);
     if (features & FEATURE_SHEET) {
         v3 passing = bsdf->sheet_albedo = v3_scale(at->base_color, vf_mul(left, at->transmission));
         bsdf->chances[LOBE_SHEET] = v3_greatest(passing);
-        bsdf->sheet =
-            v3_select(is_rough(bsdf->alpha),
-                      v3_scale(passing, vf_inverse(vf_add(albedo.first, albedo.second))), passing);
+        bsdf->sheet = v3_select(
+            is_rough(bsdf->alpha),
+            v3_scale(passing, vf_inverse(vf_add(albedo->first, albedo->second))), passing);
         left = vf_mul(left, vf_complement(at->transmission));
     }
     bsdf->diffuse = v3_scale(at->base_color, left);
     bsdf->chances[LOBE_DIFFUSE] = vf_add(bsdf->chances[LOBE_DIFFUSE], v3_greatest(bsdf->diffuse));
+}
+
+// `to_eye` is in world space. `eta` is the index beyond a solid's surface over that before it.
+__attribute__((noinline)) static void make_bsdf(const AlbedoTables *tables,
+                                                const ShadeMaterial *material,
+                                                const MaterialPoints *at, const v3 *to_eye,
+                                                const vf *eta, Bsdf *bsdf) {
+    v3 normal = normal_facing(at->normal, *to_eye);
+    AlbedoPair albedo = {0};
+    if (material->features)
+        albedo =
+            look_up_albedo(tables->reflection, vi_splat(0), v3_dot(normal, *to_eye), at->roughness);
+    stack_layers(tables, material, material->features, at, normal, *to_eye, eta, &albedo, bsdf);
 }
 
 // Makes the chances sum to 1, as sampling and densities need them.

@@ -43,38 +43,65 @@ LM_WIDE v3 radiance_of_sum(const RadianceMap *map, v3 sum) {
                   v3_from_color(scale_color((limn_color){0x1p7f, 0x1p-2f, 0x1p-11f}, map->unit)));
 }
 
-LM_WIDE v3 add_radiance_level_at(const RadianceMap *map, vi level, MapPoint at, vf weight, v3 sum) {
+// A bilinear footprint in one level, with that level's weight shared between its rows.
+typedef struct RadianceTaps {
+    int32_t index[LANES];
+    vf across, rows[2];
+} RadianceTaps;
+
+typedef struct RadiancePlan {
+    RadianceTaps fine, coarse;
+    bool blends; // two levels, in some lane
+} RadiancePlan;
+
+LM_WIDE void find_radiance_taps(const RadianceMap *map, vi level, MapPoint at, vf weight,
+                                RadianceTaps *taps) {
     vf x = vf_mul(at.u, vf_permute(vf_load(map->last_columns), level)),
        y = vf_mul(at.v, vf_permute(vf_load(map->last_rows), level));
-    vf left = vf_floor(x), top = vf_floor(y), across = vf_sub(x, left),
-       lower = vf_mul(vf_sub(y, top), weight);
-    int32_t index[LANES];
-    vi square[2][2];
-    vi_store(index, vi_add(vi_permute(vi_load(map->starts), level),
-                           vf_round(vf_fma(top, vf_splat((float)map->pitch), left))));
-    LM_KEEP_IN_MEMORY(index);
-    vi_gather_squares(map->texels, index, (size_t)map->pitch, square);
-    LM_UNROLL
-    for (int row = 0; row < 2; row++) {
-        vf share = row ? lower : vf_sub(weight, lower), right = vf_mul(share, across);
-        sum = add_radiance_texel(add_radiance_texel(sum, square[row][0], vf_sub(share, right)),
-                                 square[row][1], right);
-    }
-    return sum;
+    vf left = vf_floor(x), top = vf_floor(y);
+    taps->across = vf_sub(x, left);
+    taps->rows[1] = vf_mul(vf_sub(y, top), weight);
+    taps->rows[0] = vf_sub(weight, taps->rows[1]);
+    vi_store(taps->index, vi_add(vi_permute(vi_load(map->starts), level),
+                                 vf_round(vf_fma(top, vf_splat((float)map->pitch), left))));
+    LM_KEEP_IN_MEMORY(taps->index);
 }
 
 // `level` has a fraction. Anything out of range is clamped.
-static void read_radiance(const RadianceMap *map, const MapPoint *point, const vf *level,
-                          v3 *radiance) {
+LM_WIDE void plan_radiance(const RadianceMap *map, MapPoint point, vf level, RadiancePlan *plan) {
     vf short_of_edge = vf_splat(1 - 0x1p-20f);
-    MapPoint at = {vf_clamp(point->u, vf_splat(0), short_of_edge),
-                   vf_clamp(point->v, vf_splat(0), short_of_edge)};
-    vf clamped = vf_clamp(*level, vf_splat(0), vf_splat((float)(map->level_count - 1))),
+    MapPoint at = {vf_clamp(point.u, vf_splat(0), short_of_edge),
+                   vf_clamp(point.v, vf_splat(0), short_of_edge)};
+    vf clamped = vf_clamp(level, vf_splat(0), vf_splat((float)(map->level_count - 1))),
        fine = vf_floor(clamped), blend = vf_sub(clamped, fine);
     vm blends = vf_is_positive(blend);
-    v3 sum = add_radiance_level_at(map, vf_round(fine), at, vf_complement(blend), v3_zero());
-    if (vm_bits(blends))
-        sum = add_radiance_level_at(map, vf_round(vf_select(blends, vf_offset(fine, 1), fine)), at,
-                                    blend, sum);
-    *radiance = radiance_of_sum(map, sum);
+    find_radiance_taps(map, vf_round(fine), at, vf_complement(blend), &plan->fine);
+    plan->blends = vm_bits(blends) != 0;
+    if (plan->blends)
+        find_radiance_taps(map, vf_round(vf_select(blends, vf_offset(fine, 1), fine)), at, blend,
+                           &plan->coarse);
+}
+
+LM_WIDE v3 fetch_radiance(const RadianceMap *map, const RadiancePlan *plan) {
+    v3 sum = v3_zero();
+    for (int level = 0; level <= plan->blends; level++) {
+        const RadianceTaps *taps = level ? &plan->coarse : &plan->fine;
+        vi square[2][2];
+        vi_gather_squares(map->texels, taps->index, (size_t)map->pitch, square);
+        LM_UNROLL
+        for (int row = 0; row < 2; row++) {
+            vf right = vf_mul(taps->rows[row], taps->across);
+            sum = add_radiance_texel(
+                add_radiance_texel(sum, square[row][0], vf_sub(taps->rows[row], right)),
+                square[row][1], right);
+        }
+    }
+    return radiance_of_sum(map, sum);
+}
+
+static void read_radiance(const RadianceMap *map, const MapPoint *point, const vf *level,
+                          v3 *radiance) {
+    RadiancePlan plan;
+    plan_radiance(map, *point, *level, &plan);
+    *radiance = fetch_radiance(map, &plan);
 }

@@ -233,9 +233,18 @@ LM_WIDE v3 v3_transform_direction(const Matrix *m, v3 v) {
                 v3_dot_unfused(v3_splat(m->rows[2]), v)};
 }
 
+LM_WIDE v3 v3_translation(const Matrix *m) {
+    return (v3){vf_splat(m->rows[0][3]), vf_splat(m->rows[1][3]), vf_splat(m->rows[2][3])};
+}
+
 LM_WIDE v3 v3_transform_point(const Matrix *m, v3 p) {
-    v3 translation = {vf_splat(m->rows[0][3]), vf_splat(m->rows[1][3]), vf_splat(m->rows[2][3])};
-    return v3_add(v3_transform_direction(m, p), translation);
+    return v3_add(v3_transform_direction(m, p), v3_translation(m));
+}
+
+// v3_transform_direction for shading, which may fuse.
+LM_WIDE v3 v3_times_matrix(const Matrix *m, v3 v) {
+    return (v3){v3_dot(v3_splat(m->rows[0]), v), v3_dot(v3_splat(m->rows[1]), v),
+                v3_dot(v3_splat(m->rows[2]), v)};
 }
 
 // Three orthonormal vectors in each lane.
