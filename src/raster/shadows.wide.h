@@ -205,8 +205,7 @@ typedef struct ShadowQuery {
 static void apply_shadow(const Frame *frame, RasterWorker *worker, const ShadeLight *light,
                          const ShadowQuery *query, Incidence *incidences) {
     ShadowMap *map = light->shadow;
-    const float *sheet = NULL;
-    int32_t sheet_key = -1;
+    unsigned lanes[SHADE_BATCH], reached = 0;
     for (int i = 0; i < query->count; i++) {
         const LitPoints *points = &query->points[i];
         Incidence *incidence = &incidences[i];
@@ -214,23 +213,29 @@ static void apply_shadow(const Frame *frame, RasterWorker *worker, const ShadeLi
             incidence->strength = vf_keep(
                 vf_less(vf_splat(-light->radius), v3_dot(points->normal, incidence->direction)),
                 incidence->strength);
-        unsigned lanes = points->lanes & vm_bits(vf_is_positive(incidence->strength));
-        if (!lanes) continue;
-        SheetPoints at = find_sheet_points(frame, map, points, incidence);
-        for (lanes &= vm_bits(at.is_inside); lanes;) {
-            int32_t key = vi_lane(&at.key, (size_t)__builtin_ctz(lanes));
-            unsigned in_sheet = lanes & vm_bits(vi_equal(at.key, vi_splat(key)));
-            lanes &= ~in_sheet;
-            if (key != sheet_key) sheet = lm_find_sheet(frame, worker, map, sheet_key = key);
-            if (!sheet || worker->lacks_shadows) continue;
-            vf blocked = map->source.softness > 0
-                             ? soft_shadow(map, sheet, &at, points, in_sheet, query->effort)
-                             : sharp_shadow(sheet, map->source.side, &at);
-            incidence->strength =
-                vf_select(vm_from_bits(in_sheet),
-                          vf_mul(incidence->strength, vf_positive_part(vf_complement(blocked))),
-                          incidence->strength);
-        }
+        lanes[i] = points->lanes & vm_bits(vf_is_positive(incidence->strength));
+        reached |= (unsigned)(lanes[i] != 0) << i;
+    }
+    SheetPoints at[SHADE_BATCH];
+    LM_EACH_BIT(i, reached)
+    at[i] = find_sheet_points(frame, map, &query->points[i], &incidences[i]);
+
+    const float *sheet = NULL;
+    int32_t sheet_key = -1;
+    LM_EACH_BIT(i, reached)
+    for (unsigned left = lanes[i] & vm_bits(at[i].is_inside), in_sheet; left; left &= ~in_sheet) {
+        int32_t key = vi_lane(&at[i].key, (size_t)__builtin_ctz(left));
+        in_sheet = left & vm_bits(vi_equal(at[i].key, vi_splat(key)));
+        if (key != sheet_key) sheet = lm_find_sheet(frame, worker, map, sheet_key = key);
+        if (!sheet || worker->lacks_shadows) continue;
+        vf blocked = map->source.softness > 0 ? soft_shadow(map, sheet, &at[i], &query->points[i],
+                                                            in_sheet, query->effort)
+                                              : sharp_shadow(sheet, map->source.side, &at[i]);
+        // The filter's weights need not sum to exactly 1.
+        vf passing = vf_keep(vf_less(blocked, vf_splat(0.9999f)), vf_complement(blocked));
+        incidences[i].strength =
+            vf_select(vm_from_bits(in_sheet), vf_mul(incidences[i].strength, passing),
+                      incidences[i].strength);
     }
 }
 

@@ -56,24 +56,15 @@ LM_WIDE bool plan_alike(const Sampler *a, const Sampler *b) {
            a->filter == b->filter && a->wrap_u == b->wrap_u && a->wrap_v == b->wrap_v;
 }
 
-// Also starts to load the usual maps that will share the plans, so that all their misses overlap.
-LM_WIDE void plan_maps(MapReader *reader, const Sampler *sampler) {
-    plan_texels(sampler, reader->surfaces->uv[sampler->uv_set], reader->count, reader->plans);
-    const Sampler *maps = reader->material->maps,
-                  *others[] = {&maps[MAP_NORMAL], &maps[MAP_ROUGHNESS]};
-    for (size_t i = 0; sampler == &maps[MAP_BASE_COLOR] && i < LM_COUNT(others); i++)
-        if (others[i]->chain && plan_alike(others[i], sampler))
-            prefetch_texels(others[i]->chain, reader->plans, reader->count);
-}
-
 // Returns null if the material has no such map.
 static const Sampler *read_map(MapReader *reader, MapRole role) {
     const Sampler *sampler = &reader->material->maps[role], *last = reader->last;
     if (!sampler->chain) return NULL;
     if (!last || !plan_alike(sampler, last))
-        plan_maps(reader, sampler);
+        plan_texels(sampler, reader->surfaces->uv[sampler->uv_set], reader->count, reader->plans);
     else if (sampler->chain == last->chain && sampler->needs_third <= last->needs_third)
         return sampler;
+    prefetch_texels(sampler->chain, reader->plans, reader->count);
     fetch_texels(sampler, reader->plans, reader->count, reader->texels);
     return reader->last = sampler;
 }

@@ -87,12 +87,12 @@ LM_WIDE void find_taps(const Sampler *sampler, vf u, vf v, vi level, bool neares
     vi_store(taps->index, vi_add(vi_add(vi_shl(column, STRIP_SHIFT), column), vi_add(start, row)));
 }
 
-// The block's corners reach most of the cache lines that it needs.
+// A block's corners and middle reach nearly all the cache lines that it needs.
 LM_WIDE void prefetch_taps(const MipChain *chain, const Taps *taps) {
-    __builtin_prefetch(chain->texels + taps->index[0]);
-    __builtin_prefetch(chain->texels + taps->index[3] + STRIP_COLUMN);
-    __builtin_prefetch(chain->texels + taps->index[12]);
-    __builtin_prefetch(chain->texels + taps->index[15] + STRIP_COLUMN);
+    LM_UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        if (0x9669 >> lane & 1)
+            __builtin_prefetch(chain->texels + taps->index[lane] + (lane & 2 ? STRIP_COLUMN : 0));
 }
 
 // The plans hold for any chain of the same size.
@@ -162,7 +162,7 @@ LM_WIDE Texels fetch_filtered(const MipChain *chain, const TexelPlan *plan) {
                     vf_fma(vf_sub(coarse.third, fine.third), weight, fine.third)};
 }
 
-LM_WIDE void prefetch_texels(const MipChain *chain, const TexelPlan *plans, int count) {
+static void prefetch_texels(const MipChain *chain, const TexelPlan *plans, int count) {
     for (int i = 0; i < count; i++) {
         prefetch_taps(chain, &plans[i].fine);
         if (plans[i].blends) prefetch_taps(chain, &plans[i].coarse);
@@ -172,7 +172,6 @@ LM_WIDE void prefetch_texels(const MipChain *chain, const TexelPlan *plans, int 
 static void fetch_texels(const Sampler *sampler, const TexelPlan *plans, int count,
                          Texels *texels) {
     const MipChain *chain = sampler->chain;
-    prefetch_texels(chain, plans, count);
     if (sampler->filter == LIMN_FILTER_NEAREST)
         for (int i = 0; i < count; i++) texels[i] = fetch_nearest(chain, &plans[i].fine);
     else if (sampler->needs_third)
@@ -187,6 +186,7 @@ LM_WIDE void sample_texels(const Sampler *sampler, const TexCoord *coords, int c
                            Texels *texels) {
     TexelPlan plans[SHADE_BATCH];
     plan_texels(sampler, coords, count, plans);
+    prefetch_texels(sampler->chain, plans, count);
     fetch_texels(sampler, plans, count, texels);
 }
 
