@@ -162,7 +162,7 @@ LM_WIDE Texels fetch_filtered(const MipChain *chain, const TexelPlan *plan) {
                     vf_fma(vf_sub(coarse.third, fine.third), weight, fine.third)};
 }
 
-static void prefetch_texels(const MipChain *chain, const TexelPlan *plans, int count) {
+LM_WIDE void prefetch_texels(const MipChain *chain, const TexelPlan *plans, int count) {
     for (int i = 0; i < count; i++) {
         prefetch_taps(chain, &plans[i].fine);
         if (plans[i].blends) prefetch_taps(chain, &plans[i].coarse);
