@@ -28,12 +28,12 @@ LM_WIDE MaskTables mask_tables(void) {
 }
 
 LM_WIDE void list_share(Tile *tile, int block, const int32_t *ids, unsigned lanes, bool has_masks) {
-    tile->waiting[tile->waiting_count] =
-        (BlockShare){.ids = ids,
-                     .lanes = (uint16_t)lanes,
-                     .masks = has_masks ? (uint16_t)(tile->waiting_count + 1) : 0,
-                     .block = (uint8_t)block};
-    tile->waiting_count += lanes != 0;
+    int count = tile->waiting_count;
+    tile->waiting[count] = (BlockShare){.ids = ids,
+                                        .lanes = (uint16_t)lanes,
+                                        .masks = has_masks ? (uint16_t)(count + 1) : 0,
+                                        .block = (uint8_t)block};
+    tile->waiting_count = count + (lanes != 0);
     tile->seen[block] |= (uint16_t)lanes;
 }
 
@@ -70,12 +70,13 @@ LM_WIDE vi list_sampled_block(Tile *tile, int block, int32_t *ids, size_t stride
 }
 
 // The same for any number of samples, without those that blended surfaces hide.
-LM_WIDE vi list_block(const Frame *frame, Tile *tile, int block, int32_t *ids, size_t stride) {
-    for (int s = 0; tile->has_blending && s < frame->samples; s++)
+LM_WIDE vi list_block(Tile *tile, int block, int32_t *ids, size_t stride, int samples,
+                      bool has_blending) {
+    for (int s = 0; has_blending && s < samples; s++)
         vi_update(ids + s * stride,
                   vf_less(v3_greatest(v3_load(tile->passing[block][s])), vf_splat(least_passing)),
                   vi_splat(ID_NOTHING));
-    if (frame->samples > 1) return list_sampled_block(tile, block, ids, stride);
+    if (samples > 1) return list_sampled_block(tile, block, ids, stride);
     list_share(tile, block, ids, vm_bits(shows_triangle(ids)), false);
     return vi_select(shows_triangle(ids), vi_splat(ALL_SAMPLES), vi_splat(0));
 }
@@ -246,7 +247,13 @@ LM_WIDE void add_parcel(const Frame *frame, Tile *tile, const Parcel *parcel, co
             lanes_in_parcel = vi_offset(vi_ranks(share->lanes), share->first_lane);
             from = &lanes_in_parcel;
         }
-        v3 color = pick_vectors(colors, from), sum = v3_load(tile->color[share->block]);
+        v3 color = pick_vectors(colors, from);
+        if (share->lanes == ALL_LANES && !share->masks &&
+            !tile->has_blending) { // nothing else adds to it
+            v3_store(tile->color[share->block], color);
+            continue;
+        }
+        v3 sum = v3_load(tile->color[share->block]);
         if (tile->has_blending)
             color = v3_mul(color, pass_samples(frame, tile, share,
                                                passing ? pick_vectors(passing, from) : v3_zero()));

@@ -150,14 +150,17 @@ static Lighting lights_for_tile(const Frame *frame, RasterWorker *worker) {
 static void shade_blended_layers(const Frame *frame, RasterWorker *worker,
                                  const Lighting *lighting) {
     Tile *tile = worker->tile;
-    LM_EACH_BLOCK(block, tile)
-    for (int s = 0; s < frame->samples; s++) v3_store(tile->passing[block][s], v3_all(vf_splat(1)));
+    LM_EACH_BLOCK(block, tile) {
+        v3_store(tile->color[block], v3_zero());
+        for (int s = 0; s < frame->samples; s++)
+            v3_store(tile->passing[block][s], v3_all(vf_splat(1)));
+    }
     for (bool any_left = true; any_left;) {
         any_left = false;
         LM_EACH_BLOCK(block, tile) {
             BlendLayer *layer = tile->nearest_layers[block];
             if (!layer) continue;
-            list_block(frame, tile, block, (int32_t *)layer->ids, LANES);
+            list_block(tile, block, (int32_t *)layer->ids, LANES, frame->samples, true);
             any_left |= (tile->nearest_layers[block] = layer->farther) != NULL;
             layer->farther = worker->spare_layers;
             worker->spare_layers = layer;
@@ -166,21 +169,28 @@ static void shade_blended_layers(const Frame *frame, RasterWorker *worker,
     }
 }
 
+LM_WIDE void list_opaque_blocks(Tile *tile, int samples, bool has_blending) {
+    int32_t *first_ids = (int32_t *)tile->planes + offsetof(SamplePlane, ids) / sizeof(int32_t);
+    LM_EACH_BLOCK(block, tile) {
+        vi shown = list_block(tile, block, first_ids + (size_t)block * LANES,
+                              sizeof(SamplePlane) / sizeof(int32_t), samples, has_blending);
+        unsigned open = tile->open[block] =
+            (uint16_t)vm_bits(vi_less(shown, vi_splat(ALL_SAMPLES)));
+        if (has_blending || !tile->seen[block]) continue;
+        v3_store(tile->color[block], v3_zero());
+        if (open) vf_store(tile->alpha[block], vf_permute(mask_tables().weight, shown));
+    }
+}
+
 static void shade_tile(const Frame *frame, RasterWorker *worker) {
     Tile *tile = worker->tile;
     Lighting lighting =
         frame->lighting.any_has_range ? lights_for_tile(frame, worker) : frame->lighting;
     tile->waiting_count = 0;
-    LM_EACH_BLOCK(block, tile) v3_store(tile->color[block], v3_zero());
     if (tile->has_blending) shade_blended_layers(frame, worker, &lighting);
-    LM_EACH_BLOCK(block, tile) {
-        vi shown = list_block(frame, tile, block,
-                              (int32_t *)tile->planes + offsetof(SamplePlane, ids) / 4 +
-                                  (size_t)block * LANES,
-                              sizeof(SamplePlane) / 4);
-        tile->open[block] = (uint16_t)vm_bits(vi_less(shown, vi_splat(ALL_SAMPLES)));
-        if (tile->open[block])
-            vf_store(tile->alpha[block], vf_permute(mask_tables().weight, shown));
-    }
+    if (frame->samples == 1 && !tile->has_blending)
+        list_opaque_blocks(tile, 1, false);
+    else
+        list_opaque_blocks(tile, frame->samples, tile->has_blending);
     shade_waiting(frame, worker, &lighting);
 }

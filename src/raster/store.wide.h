@@ -29,13 +29,19 @@ LM_WIDE void store_strip(const limn_image *image, const Tile *tile, Strip strip,
     store_rows(image, 4, tile, strip.x, strip.y, blocks);
 }
 
-LM_WIDE void store_color8(const Frame *frame, const Tile *tile, Strip strip, vi background) {
-    const limn_image *image = &frame->desc.color;
+LM_WIDE void store_color8(const limn_image *image, const Tile *tile, Strip strip, vi background,
+                          bool paints_all) {
     vi blocks[4] = {background, background, background, background};
+    uint64_t seen;
+    memcpy(&seen, tile->seen + strip.first_block, sizeof seen);
+    if (!seen && !paints_all) {
+        store_rows(image, 4, tile, strip.x, strip.y, blocks);
+        return;
+    }
     LM_UNROLL
     for (size_t i = 0; i < 4; i++) {
         size_t block = strip.first_block + i;
-        if (!tile->seen[block] && !paints_every_pixel(frame)) continue;
+        if (!tile->seen[block] && !paints_all) continue;
         vi alpha = tile->open[block] ? vf_round(vf_scale(vf_load(tile->alpha[block]), 255))
                                      : vi_splat(255);
         blocks[i] = encode_pixels8(image->format, v3_load(tile->color[block]), alpha);
@@ -80,6 +86,13 @@ LM_WIDE void store_depth(const Frame *frame, const Tile *tile, Strip strip) {
 
 LM_WIDE unsigned count_seen_pixels(const Tile *tile) {
     unsigned count = 0;
+    if (tile->width % 4 == 0 && tile->height % 4 == 0) {
+        uint64_t words[sizeof tile->seen / sizeof(uint64_t)];
+        memcpy(words, tile->seen, sizeof words);
+        for (size_t i = 0; i < LM_COUNT(words); i++)
+            count += (unsigned)__builtin_popcountll(words[i]);
+        return count;
+    }
     LM_EACH_BLOCK(block, tile) {
         int columns = LM_MIN(tile->width - 4 * (block % TILE_BLOCKS_ACROSS), 4),
             rows = tile->height - 4 * (block / TILE_BLOCKS_ACROSS);
@@ -93,14 +106,16 @@ static void store_tile(const Frame *frame, const Tile *tile) {
     const limn_render_desc *desc = &frame->desc;
     vi background = encode_pixels8(desc->color.format, v3_from_color(desc->background),
                                    vf_round(vf_splat(255 * desc->background_alpha)));
+    limn_image color = desc->color; // a copy, which no store can change
+    bool paints_all = paints_every_pixel(frame);
     for (int y = 0; y < tile->height; y += 4)
         for (int x = 0; x < tile->width; x += LANES) {
             Strip strip = {x, y, (size_t)(y * TILE_BLOCKS_ACROSS + x) / 4};
             if (desc->depth.pixels) store_depth(frame, tile, strip);
-            if (!desc->color.pixels) continue;
-            if (desc->color.format == LIMN_FORMAT_RGBA32F)
+            if (!color.pixels) continue;
+            if (color.format == LIMN_FORMAT_RGBA32F)
                 store_color_floats(frame, tile, strip);
             else
-                store_color8(frame, tile, strip, background);
+                store_color8(&color, tile, strip, background, paints_all);
         }
 }

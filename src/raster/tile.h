@@ -85,7 +85,7 @@ static inline int block_columns(const Tile *tile) { return (tile->width + 3) / 4
 
 // For `block` in those that lie within the picture.
 #define LM_EACH_BLOCK(block, tile)                                                                 \
-    for (int block##_row = 0; block##_row < block_rows(tile); block##_row++)                       \
-        for (int block = block##_row * TILE_BLOCKS_ACROSS,                                         \
-                 block##_end = block + block_columns(tile);                                        \
-             block < block##_end; block++)
+    for (int block##_first = 0, block##_last = (block_rows(tile) - 1) * TILE_BLOCKS_ACROSS,        \
+             block##_across = block_columns(tile);                                                 \
+         block##_first <= block##_last; block##_first += TILE_BLOCKS_ACROSS)                       \
+        for (int block = block##_first; block < block##_first + block##_across; block++)

@@ -87,12 +87,10 @@ LM_WIDE void find_taps(const Sampler *sampler, vf u, vf v, vi level, bool neares
     vi_store(taps->index, vi_add(vi_add(vi_shl(column, STRIP_SHIFT), column), vi_add(start, row)));
 }
 
-// A block's corners and middle reach nearly all the cache lines that it needs.
 LM_WIDE void prefetch_taps(const MipChain *chain, const Taps *taps) {
     LM_UNROLL
     for (int lane = 0; lane < LANES; lane++)
-        if (0x9669 >> lane & 1)
-            __builtin_prefetch(chain->texels + taps->index[lane] + (lane & 2 ? STRIP_COLUMN : 0));
+        __builtin_prefetch(chain->texels + taps->index[lane] + (lane & 2 ? STRIP_COLUMN : 0));
 }
 
 // The plans hold for any chain of the same size.
