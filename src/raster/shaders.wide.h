@@ -112,12 +112,13 @@ LM_WIDE vf ambient_share(const ShadeMaterial *material, const MaterialPoints *at
                : vf_splat(1);
 }
 
-enum { LIGHTS_AT_ONCE = 6 };
+enum { LIGHTS_AT_ONCE = 4 };
 
 // Lights that reach a batch, and what arrives of them.
 typedef struct LightSet {
     Incidence incidences[LIGHTS_AT_ONCE][SHADE_BATCH];
     const ShadeLight *lights[LIGHTS_AT_ONCE];
+    unsigned reached[LIGHTS_AT_ONCE]; // the parcels, as bits
     int count;
     bool is_first; // of the batch's sets, and so the one that the environment comes with
 } LightSet;
@@ -160,60 +161,76 @@ LM_WIDE void find_reflections(const ShadeBatch *batch, PbrBatch *pbr) {
     glossy_ambient(lighting->ambient, reflections->coat_lobes, count, reflections->coat_radiance);
 }
 
-LM_WIDE void light_parcels(const ShadeBatch *batch, const LightSet *set, bool is_plain,
-                           const PbrBatch *pbr, Shaded *shaded) {
+// `light_count` is the set's, or 0 if none of its lights reaches the parcel.
+LM_WIDE void light_parcel(const ShadeBatch *batch, const LightSet *set, int light_count,
+                          bool is_plain, const PbrBatch *pbr, int i, Shaded *shaded) {
     const ShadeMaterial *material = batch->draw->material;
     const Lighting *lighting = batch->lighting;
-    for (int i = 0; i < batch->count; i++) {
-        const LitPoints *points = &batch->points[i];
-        const MaterialPoints *at = &pbr->materials[i];
-        Bsdf bsdf;
-        vf eta = vf_splat(1);
-        if (is_plain)
-            stack_layers(lighting->albedo, material, FEATURE_GLOSSY, at, at->normal, points->to_eye,
-                         &eta, &pbr->albedos[i], &bsdf);
-        else
-            make_bsdf(lighting->albedo, material, at, &points->to_eye, &eta, &bsdf);
-        take_pixel_roughness(&pbr->reflections, i, &bsdf);
-        if (bsdf.features & FEATURE_SHEET && set->is_first && batch->draw->shows_backdrop)
-            add_backdrop(batch, points, at, bsdf.frame.z, bsdf.sheet_albedo, &shaded->color[i]);
-        else if (bsdf.features & FEATURE_SHEET && set->is_first)
-            shaded->passing[i] = bsdf.sheet_albedo;
+    const LitPoints *points = &batch->points[i];
+    const MaterialPoints *at = &pbr->materials[i];
+    Bsdf bsdf;
+    vf eta = vf_splat(1);
+    if (is_plain)
+        stack_layers(lighting->albedo, material, FEATURE_GLOSSY, at, at->normal, points->to_eye,
+                     &eta, &pbr->albedos[i], &bsdf);
+    else
+        make_bsdf(lighting->albedo, material, at, &points->to_eye, &eta, &bsdf);
+    take_pixel_roughness(&pbr->reflections, i, &bsdf);
+    if (bsdf.features & FEATURE_SHEET && set->is_first && batch->draw->shows_backdrop)
+        add_backdrop(batch, points, at, bsdf.frame.z, bsdf.sheet_albedo, &shaded->color[i]);
+    else if (bsdf.features & FEATURE_SHEET && set->is_first)
+        shaded->passing[i] = bsdf.sheet_albedo;
 
-        vf openness = ambient_share(material, at);
-        v3 color = shaded->color[i];
-        if (set->is_first)
-            color = v3_add_scaled(color, pbr_ambient(lighting, &bsdf, &pbr->reflections, i),
-                                  vf_scale(openness, lighting->exposure));
-        for (int l = 0; l < set->count; l++) {
-            const ShadeLight *light = set->lights[l];
-            Incidence incidence = set->incidences[l][i];
-            if (!(points->lanes & vm_bits(vf_is_positive(incidence.strength)))) continue;
-            if (light->is_key) {
-                adapt_to_key_light(lighting->ambient, &pbr->reflections, i, &bsdf);
-                incidence.strength = vf_mul(incidence.strength, openness);
-            }
-            color = v3_add(color, pbr_light(&bsdf, light, &incidence));
+    vf openness = ambient_share(material, at);
+    v3 color = shaded->color[i];
+    if (set->is_first)
+        color = v3_add_scaled(color, pbr_ambient(lighting, &bsdf, &pbr->reflections, i),
+                              vf_scale(openness, lighting->exposure));
+    for (int l = 0; l < light_count; l++) {
+        if (!(set->reached[l] >> i & 1)) continue;
+        Incidence incidence = set->incidences[l][i];
+        if (set->lights[l]->is_key) {
+            adapt_to_key_light(lighting->ambient, &pbr->reflections, i, &bsdf);
+            incidence.strength = vf_mul(incidence.strength, openness);
         }
-        shaded->color[i] = color;
+        color = v3_add(color, pbr_light(&bsdf, set->lights[l], &incidence));
+    }
+    shaded->color[i] = color;
+}
+
+// Most materials have one glossy layer, whose BSDF then stays in registers. In shadow, much of it
+// is never worked out.
+static void light_parcels(const ShadeBatch *batch, const LightSet *set, const PbrBatch *pbr,
+                          Shaded *shaded) {
+    unsigned all = first_lanes(batch->count), reached = 0;
+    for (int l = 0; l < set->count; l++) reached |= set->reached[l];
+    unsigned dark = set->is_first ? all & ~reached : 0;
+    if ((batch->draw->material->features & ~(unsigned)(FEATURE_ROUGH | FEATURE_SPREADS)) ==
+        FEATURE_GLOSSY) {
+        LM_EACH_BIT(i, dark) light_parcel(batch, set, 0, true, pbr, (int)i, shaded);
+        LM_EACH_BIT(i, reached) light_parcel(batch, set, set->count, true, pbr, (int)i, shaded);
+    } else {
+        LM_EACH_BIT(i, dark | reached)
+        light_parcel(batch, set, set->count, false, pbr, (int)i, shaded);
     }
 }
 
-// Most materials have one glossy layer, whose BSDF then stays in registers.
-static void light_plain_parcels(const ShadeBatch *batch, const LightSet *set, const PbrBatch *pbr,
-                                Shaded *shaded) {
-    light_parcels(batch, set, true, pbr, shaded);
-}
-
-static void light_layered_parcels(const ShadeBatch *batch, const LightSet *set, const PbrBatch *pbr,
-                                  Shaded *shaded) {
-    light_parcels(batch, set, false, pbr, shaded);
+// Takes the light into the set, unless it reaches nothing.
+LM_WIDE void add_to_light_set(const ShadeBatch *batch, const ShadeLight *light, LightSet *set) {
+    Incidence *incidences = set->incidences[set->count];
+    if (!light_batch(batch, light, incidences)) return;
+    unsigned reached = 0;
+    for (int i = 0; i < batch->count; i++)
+        reached |= (unsigned)((batch->points[i].lanes &
+                               vm_bits(vf_is_positive(incidences[i].strength))) != 0)
+                   << i;
+    set->lights[set->count] = light;
+    set->reached[set->count] = reached;
+    set->count += reached != 0;
 }
 
 static void shade_pbr(const ShadeBatch *batch, Shaded *shaded) {
     const ShadeMaterial *material = batch->draw->material;
-    bool is_plain =
-        (material->features & ~(unsigned)(FEATURE_ROUGH | FEATURE_SPREADS)) == FEATURE_GLOSSY;
     PbrBatch pbr;
     read_material(material, &batch->surfaces, batch->tangents, batch->needs.attributes,
                   batch->count, pbr.materials);
@@ -223,9 +240,8 @@ static void shade_pbr(const ShadeBatch *batch, Shaded *shaded) {
     LightSet set;
     for (set.is_first = true; set.is_first || light < end; set.is_first = false) {
         for (set.count = 0; light < end && set.count < LIGHTS_AT_ONCE; light++)
-            if (light_batch(batch, light, set.incidences[set.count]))
-                set.lights[set.count++] = light;
-        (is_plain ? light_plain_parcels : light_layered_parcels)(batch, &set, &pbr, shaded);
+            add_to_light_set(batch, light, &set);
+        light_parcels(batch, &set, &pbr, shaded);
     }
 }
 

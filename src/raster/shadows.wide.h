@@ -2,7 +2,7 @@
 // neither acne nor a gap wider than a texel or two.
 #pragma once
 
-enum { SEARCH_TAPS = 12, SOFT_TAPS = 32 };
+enum { SEARCH_TAPS = 14, SOFT_TAPS = 32 };
 
 // Sixteen points that are about to be lit, in view space.
 typedef struct LitPoints {
@@ -52,13 +52,15 @@ LM_WIDE SheetPoints find_sheet_points(const Frame *frame, const ShadowMap *map,
     vf coarsest = is_local ? vf_scale(incidence->distance, map->texel) : vf_splat(map->texel),
        wanted = frame->view.orthographic ? vf_splat(map->wanted_texel)
                                          : vf_scale(points->position.z, map->wanted_texel);
-    vf ratio = vf_clamp(vf_div(coarsest, wanted), vf_splat(0.5f),
-                        vf_splat(source->type == LIMN_LIGHT_POINT ? 1 << KEY_FACE : 1 << KEY_ROW));
-    vi power = vi_max(vi_keep_bits(vi_offset(vf_bits(ratio), (1 << 23) - 1), 255 << 23),
-                      vi_splat(127 << 23));
+    // A float's bits are nearly its logarithm, so their difference stands for the ratio.
+    int32_t finest = source->type == LIMN_LIGHT_POINT ? KEY_FACE : KEY_ROW;
+    vi ratio = vi_clamp(vi_sub(vf_bits(coarsest), vf_bits(vf_abs(wanted))), vi_splat(-(1 << 23)),
+                        vi_splat(finest << 23));
+    vi power =
+        vi_max(vi_keep_bits(vi_offset(ratio, (128 << 23) - 1), 255 << 23), vi_splat(127 << 23));
     vf cells = vf_from_bits(power);
     SheetPoints at = {.texel = vf_mul(coarsest, vf_from_bits(vi_sub(vi_splat(254 << 23), power))),
-                      .coarseness = vf_div(cells, ratio)};
+                      .coarseness = vf_from_bits(vi_sub(power, ratio))};
 
     // As in the path tracer, light that grazes a flat triangle is taken from the smooth surface.
     vf grazing = vf_saturate(
@@ -155,7 +157,7 @@ LM_WIDE vf next_caster_gap(const float *sheet, int side, const SheetPoints *at, 
 // Fernando, "Percentage-closer soft shadows", 2005. `effort` multiplies the filter's taps.
 static vf soft_shadow(const ShadowMap *map, const float *sheet, const SheetPoints *at,
                       const LitPoints *points, unsigned lanes, int effort) {
-    int side = map->source.side, searched = SEARCH_TAPS, filtered = effort * SOFT_TAPS;
+    int side = map->source.side, filtered = effort * SOFT_TAPS;
     float softness = (float)map->source.softness;
     v3 normal = v3_times_matrix(&map->from_view, points->face_normal);
     vf tilt = vf_div(vf_scale(at->texel, (float)map->width), vf_min(normal.z, vf_splat(-0.15f)));
@@ -165,17 +167,24 @@ static vf soft_shadow(const ShadowMap *map, const float *sheet, const SheetPoint
 
     vf widest = vf_scale(at->coarseness, 0.49f * (float)map->source.border), gaps = vf_splat(0),
        found = vf_splat(0);
-    for (int i = 0; i < searched; i++) {
-        float share =
-            ((float)i + 0.25f) / (float)searched; // the taps crowd in the middle and at the rim
-        vf gap = next_caster_gap(
-            sheet, side, at, vf_scale(widest, share * (1 + 1.2f * share * (1 - share))), &spiral);
-        gaps = vf_add(gaps, gap);
-        found = vf_select(vf_is_positive(gap), vf_offset(found, 1), found);
+    unsigned found_some = 0;
+    // Each half of the taps spans the disc, and the lanes' turns fill it, so one can settle a plain
+    // case.
+    for (int half = 0; half < 2; half++) {
+        for (int i = 1 - half; i < SEARCH_TAPS; i += 2) {
+            float share =
+                ((float)i + 0.5f) / SEARCH_TAPS; // the taps crowd in the middle and at the rim
+            vf gap = next_caster_gap(sheet, side, at,
+                                     vf_scale(widest, share * (1 + 1.2f * share * (1 - share))),
+                                     &spiral);
+            gaps = vf_add(gaps, gap);
+            found = vf_select(vf_is_positive(gap), vf_offset(found, 1), found);
+        }
+        found_some = lanes & vm_bits(vf_is_positive(found));
+        if (!found_some) return vf_splat(0);
+        if (half == 0 && !(lanes & vm_bits(vf_less(found, vf_splat(0.5f * SEARCH_TAPS)))))
+            return vf_splat(1);
     }
-    unsigned found_some = lanes & vm_bits(vf_is_positive(found));
-    if (!found_some) return vf_splat(0);
-    if (!(lanes & vm_bits(vf_less(found, vf_splat((float)searched))))) return vf_splat(1);
 
     // A lane that has missed the edge of a caster would leave a speck, so it goes by the others.
     vm has_gap = vm_from_bits(found_some);

@@ -22,7 +22,8 @@ LM_WIDE v3 tangent_from_uvs(const CornerVectors *corners, const CornerValues uv[
 
 // `normal` is the front side's unit normal.
 LM_WIDE TangentFrames tangent_frames(v3 tangent, vf handedness, v3 normal, vm front) {
-    tangent = v3_normalize(v3_add_scaled(tangent, normal, vf_neg(v3_dot(tangent, normal))));
+    tangent = v3_add_scaled(tangent, normal, vf_neg(v3_dot(tangent, normal)));
+    tangent = v3_scale(tangent, vf_rsqrt_estimate(vf_offset(v3_dot(tangent, tangent), 1e-36f)));
     return (TangentFrames){tangent, v3_scale(v3_cross(normal, tangent), handedness), front};
 }
 

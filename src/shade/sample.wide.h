@@ -3,7 +3,7 @@
 #pragma once
 
 enum {
-    SHADE_BATCH = 8,     // blocks: enough to hide latency, few enough to stay in L1
+    SHADE_BATCH = 16,    // blocks: enough to hide latency and the cost of each loop
     TEXEL_FRACTION = 15, // bits in a filter weight
     TEXEL_UNIT = 1 << TEXEL_FRACTION,
 };

@@ -134,12 +134,27 @@ LM_WIDE __m512 join_halves(__m256 low, __m256 high) {
     return _mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1);
 }
 
-LM_WIDE vi vi_gather(const uint32_t *base, const int32_t *index) {
-    return from_zmm(_mm512_castps_si512(
-        join_halves(load_eight_words(base, index), load_eight_words(base, index + 8))));
+// A masked broadcast is one instruction, which compilers would turn back into two.
+LM_WIDE __m256 insert_word(__m256 words, __mmask8 place, const uint32_t *from) {
+    __asm__("vbroadcastss %2, %0%{%1%}" : "+v"(words) : "Yk"(place), "m"(*from));
+    return words;
 }
 
-// One instruction, which compilers would turn back into a broadcast and a blend.
+// Each mask serves both halves of a register, and a blend joins those.
+LM_WIDE vi vi_gather(const uint32_t *base, const int32_t *index) {
+    __m256 quarters[4];
+    LM_UNROLL
+    for (size_t q = 0; q < 4; q++) {
+        quarters[q] = broadcast_word(base + index[4 * q]);
+        LM_UNROLL
+        for (size_t i = 1; i < 4; i++)
+            quarters[q] = insert_word(quarters[q], (__mmask8)(0x11 << i), base + index[4 * q + i]);
+    }
+    return from_zmm(
+        _mm512_castps_si512(join_halves(_mm256_blend_ps(quarters[0], quarters[1], 0xF0),
+                                        _mm256_blend_ps(quarters[2], quarters[3], 0xF0))));
+}
+
 LM_WIDE __m256 insert_pair(__m256 pairs, __mmask8 place, const uint32_t *from) {
     __asm__("vbroadcastsd %2, %0%{%1%}"
             : "+v"(pairs)
