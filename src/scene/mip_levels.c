@@ -14,7 +14,7 @@ typedef struct SourceTables {
     uint16_t linear[256];   // of each 8-bit code
     uint32_t parts[3][256]; // of a texel, for each channel
     int alpha_channel;
-    bool starts_with_green;
+
 } SourceTables;
 
 // The first level is read straight from the image, since a linear copy would be twice its size.
@@ -141,22 +141,25 @@ static inline uint32_t encode_linear(TexelSum value) {
                       texel_part(2, texel_root(value[2])));
 }
 
-static inline uint32_t encode_color(const MipLevel *level, int x, int y) {
-    if (level->texels) {
-        TexelSum value = level_value(level, x, y);
-        return encode_linear(
-            level->tables->starts_with_green ? (TexelSum){value[1], value[2], value[0]} : value);
-    }
-    const uint8_t *pixel = level->pixels + 4 * ((size_t)y * (size_t)level->width + (size_t)x);
-    const uint32_t(*parts)[256] = level->tables->parts;
-    if (level->tables->starts_with_green)
-        return join_parts(parts[0][pixel[1]], parts[1][pixel[2]], parts[2][pixel[0]]);
-    return join_parts(parts[0][pixel[0]], parts[1][pixel[1]], parts[2][pixel[2]]);
+// `turn` is 1 if the values start with green, and otherwise 0.
+static inline uint32_t encode_pixel(const SourceTables *tables, const uint8_t *pixel, int turn) {
+    const uint32_t(*parts)[256] = tables->parts;
+    return join_parts(parts[0][pixel[turn]], parts[1][pixel[1 + turn]],
+                      parts[2][pixel[turn ? 0 : 2]]);
+}
+
+static inline uint32_t encode_color(const MipLevel *level, int x, int y, int turn) {
+    if (!level->texels)
+        return encode_pixel(level->tables,
+                            level->pixels + 4 * ((size_t)y * (size_t)level->width + (size_t)x),
+                            turn);
+    TexelSum value = level_value(level, x, y);
+    return encode_linear(turn ? (TexelSum){value[1], value[2], value[0]} : value);
 }
 
 // A transparent texel takes its neighbours' colour, which filtering would otherwise darken.
 static uint32_t encode_cutout_color(const MipLevel *level, int x, int y) {
-    if (level_texel(level, x, y)[3]) return encode_color(level, x, y);
+    if (level_texel(level, x, y)[3]) return encode_color(level, x, y, 0);
     TexelSum color = {0};
     float total = 0;
     // A repeating map filters across the image's edges too.
@@ -168,7 +171,7 @@ static uint32_t encode_cutout_color(const MipLevel *level, int x, int y) {
             color += value * value[3];
             total += value[3];
         }
-    if (total == 0) return encode_color(level, x, y);
+    if (total == 0) return encode_color(level, x, y, 0);
     return encode_linear(color / total);
 }
 
@@ -178,38 +181,39 @@ static uint32_t encode_alpha(const MipLevel *level, int x, int y, const uint8_t 
                                    : level_texel(level, x, y)[3]));
 }
 
-static void encode_cutout_row(MipLevel level, int y, MipContent content, const uint8_t *mask,
-                              uint32_t *out) {
-    for (int x = 0; x < level.width; x++, out += STRIP_COLUMN)
-        *out = content == MIP_CUTOUT_COLOR ? encode_cutout_color(&level, x, y)
-                                           : encode_alpha(&level, x, y, mask);
-}
-
-// The level is passed by value, so that the compiler knows that no store changes it.
-static void encode_row(MipLevel level, int y, MipContent content, const uint8_t *mask,
-                       uint32_t *out) {
-    if (content == MIP_COLOR || content == MIP_DATA)
-        for (int x = 0; x < level.width; x++, out += STRIP_COLUMN)
-            *out = encode_color(&level, x, y);
-    else
-        encode_cutout_row(level, y, content, mask, out);
+// Fills a strip's columns but for the border. The level is passed by value, so that the compiler
+// knows that no store changes it.
+__attribute__((always_inline)) static inline void
+encode_strip(MipLevel level, const int rows[STRIP_COLUMN], MipContent content, const uint8_t *mask,
+             uint32_t *restrict out) {
+    for (int x = 0; x < level.width; x++) {
+        LM_UNROLL
+        for (int i = 0; i < STRIP_COLUMN; i++)
+            *out++ = content == MIP_COLOR || content == MIP_DATA
+                         ? encode_color(&level, x, rows[i], content == MIP_DATA)
+                     : content == MIP_CUTOUT_COLOR ? encode_cutout_color(&level, x, rows[i])
+                                                   : encode_alpha(&level, x, rows[i], mask);
+    }
 }
 
 static void store_level(const MipLevel *level, MipContent content, const uint8_t *mask,
                         uint32_t *out) {
-    int width = level->width, height = level->height;
-    size_t strip_size = (size_t)(width + 2) * STRIP_COLUMN;
-    for (int row = 0; row < height + 2; row++) {
-        int y = (row + height - 1) % height,
-            strip = LM_MIN(row >> STRIP_SHIFT, strip_count(height) - 1);
-        uint32_t *line = out + (size_t)strip * strip_size + (size_t)(row - strip * STRIP_HEIGHT),
-                 *last = line + (size_t)width * STRIP_COLUMN;
-        encode_row(*level, y, content, mask, line + STRIP_COLUMN);
-        line[0] = *last;
-        last[STRIP_COLUMN] = line[STRIP_COLUMN];
-        if (strip == 0 || row != strip * STRIP_HEIGHT) continue;
-        uint32_t *above = line - strip_size + STRIP_HEIGHT;
-        for (size_t i = 0; i < strip_size; i += STRIP_COLUMN) above[i] = line[i];
+    size_t last = (size_t)level->width * STRIP_COLUMN, column_size = STRIP_COLUMN * sizeof *out;
+    MipLevel first = {level->tables, level->pixels, NULL, level->width, level->height};
+    for (int strip = 0; strip < strip_count(level->height);
+         strip++, out += last + 2 * STRIP_COLUMN) {
+        int rows[STRIP_COLUMN];
+        for (int i = 0; i < STRIP_COLUMN; i++)
+            rows[i] = (strip * STRIP_HEIGHT + i + level->height - 1) % level->height;
+        // Most texels are in the first level of one of these two.
+        if (!level->texels && content == MIP_COLOR)
+            encode_strip(first, rows, MIP_COLOR, NULL, out + STRIP_COLUMN);
+        else if (!level->texels && content == MIP_DATA)
+            encode_strip(first, rows, MIP_DATA, NULL, out + STRIP_COLUMN);
+        else
+            encode_strip(*level, rows, content, mask, out + STRIP_COLUMN);
+        memcpy(out, out + last, column_size);
+        memcpy(out + last + STRIP_COLUMN, out + STRIP_COLUMN, column_size);
     }
 }
 
@@ -224,7 +228,7 @@ static SourceTables source_tables(const MipChain *chain, const uint8_t *pixels) 
         (chain->content & ~MIP_KEEPING_COVERAGE) == MIP_OPACITY &&
         is_opaque_throughout(pixels, (size_t)chain->width * (size_t)chain->height);
     SourceTables tables = {.alpha_channel = from_brightness ? 1 : 3}; // green stands for brightness
-    tables.starts_with_green = chain->content == MIP_DATA;
+
     for (int code = 0; code < 256; code++) {
         float value = (float)code / 255,
               linear =
@@ -235,13 +239,16 @@ static SourceTables source_tables(const MipChain *chain, const uint8_t *pixels) 
     return tables;
 }
 
-bool lm_fill_mip_levels(limn_context *context, MipChain *chain, const uint8_t *pixels) {
-    // Each smaller level overwrites the one before it, always behind the texels still to be read.
+size_t lm_mip_scratch_size(int width, int height) {
+    return (size_t)level_side(width, 1) * (size_t)level_side(height, 1) * (sizeof(LinearTexel) + 2);
+}
+
+void lm_fill_mip_levels(MipChain *chain, const uint8_t *pixels, void *memory) {
+    // Each smaller level overwrites the one before it, always behind the texels still to be read. A
+    // mask's levels take turns in the bytes that follow.
+    LinearTexel *scratch = memory;
     size_t half_count = (size_t)level_side(chain->width, 1) * (size_t)level_side(chain->height, 1);
     bool keeps_coverage = chain->content & MIP_KEEPING_COVERAGE;
-    LinearTexel *scratch =
-        lm_allocate(context, half_count, sizeof *scratch + 2 * (size_t)keeps_coverage);
-    if (!scratch) return false;
     SourceTables tables = source_tables(chain, pixels);
     MipLevel level = {
         .tables = &tables, .pixels = pixels, .width = chain->width, .height = chain->height};
@@ -260,6 +267,4 @@ bool lm_fill_mip_levels(limn_context *context, MipChain *chain, const uint8_t *p
         if (alphas) mask = lm_halve_mask(&mask, (const uint16_t *)scratch + 3, 4, alphas);
         store_level(&level, chain->content, alphas, chain->texels + chain->level_starts[index]);
     }
-    lm_free(context, scratch);
-    return true;
 }

@@ -3,5 +3,7 @@
 
 #include "scene/mips.h"
 
-// `pixels` is packed RGBA8 of the chain's size. Returns false without memory.
-bool lm_fill_mip_levels(limn_context *context, MipChain *chain, const uint8_t *pixels);
+size_t lm_mip_scratch_size(int width, int height);
+
+// `pixels` are packed RGBA8 of the chain's size.
+void lm_fill_mip_levels(MipChain *chain, const uint8_t *pixels, void *memory);

@@ -5,6 +5,8 @@
 #include "scene/mip_levels.h"
 #include "scene/scene.h"
 
+#include <stdlib.h>
+
 static size_t stored_level_size(int width, int height) {
     return (size_t)(width + 2) * STRIP_COLUMN * (size_t)strip_count(height);
 }
@@ -49,30 +51,68 @@ typedef struct TextureTask {
     bool out_of_memory;
 } TextureTask;
 
+// Fresh memory is slow, so each worker keeps its own from one texture to the next.
+typedef struct Workspace {
+    char *memory;
+    size_t size;
+} Workspace;
+
 typedef struct TextureQueue {
     limn_context *context;
     TextureTask *tasks;
     size_t count, capacity;
+    Workspace *workspaces;
 } TextureQueue;
 
 static void build_texture(void *shared, size_t index, int worker) {
-    (void)worker;
     TextureQueue *queue = shared;
     TextureTask *task = &queue->tasks[index];
     const limn_texture_desc *desc = &task->texture->desc;
     limn_image image = desc->image;
+    size_t decoded_size = desc->encoded
+                              ? round_up((size_t)image.width * (size_t)image.height * 4, CACHE_LINE)
+                              : 0,
+           size = decoded_size + lm_mip_scratch_size(image.width, image.height);
+    Workspace *space = &queue->workspaces[worker];
+    if (space->size < size) {
+        lm_free(queue->context, space->memory);
+        space->memory = lm_allocate(queue->context, size, 1);
+        space->size = space->memory ? size : 0;
+    }
+    task->out_of_memory = !space->memory;
+    if (task->out_of_memory) return;
     if (desc->encoded) {
-        image.pixels = lm_allocate(queue->context, (size_t)image.width * (size_t)image.height, 4);
-        task->out_of_memory = !image.pixels;
-        if (image.pixels)
-            task->decode_problem = desc->decode(desc->encoded, desc->encoded_size, &image);
+        image.pixels = space->memory;
+        task->decode_problem = desc->decode(desc->encoded, desc->encoded_size, &image);
     }
-    for (MipChain *chain = task->texture->chains; chain; chain = chain->next) {
-        if (chain->built || task->decode_problem || task->out_of_memory) continue;
-        chain->built = lm_fill_mip_levels(queue->context, chain, image.pixels);
-        task->out_of_memory = !chain->built;
+    for (MipChain *chain = task->texture->chains; chain && !task->decode_problem;
+         chain = chain->next) {
+        if (!chain->built) lm_fill_mip_levels(chain, image.pixels, space->memory + decoded_size);
+        chain->built = true;
     }
-    if (desc->encoded) lm_free(queue->context, image.pixels);
+}
+
+static double texture_work(const TextureTask *task) {
+    const limn_texture_desc *desc = &task->texture->desc;
+    return (double)desc->image.width * desc->image.height + 4 * (double)desc->encoded_size;
+}
+
+// The longest tasks go first, so that threads finish together.
+static int compare_texture_work(const void *first, const void *second) {
+    double a = texture_work(first), b = texture_work(second);
+    return (a < b) - (a > b);
+}
+
+// Returns false without memory.
+static bool run_texture_tasks(TextureQueue *queue) {
+    size_t worker_count = (size_t)limn_thread_count(queue->context);
+    queue->workspaces = lm_allocate_zeroed(queue->context, worker_count, sizeof *queue->workspaces);
+    if (!queue->workspaces) return false;
+    qsort(queue->tasks, queue->count, sizeof *queue->tasks, compare_texture_work);
+    lm_parallel_for(queue->context, queue->count, build_texture, queue);
+    for (size_t i = 0; i < worker_count; i++) lm_free(queue->context, queue->workspaces[i].memory);
+    lm_free(queue->context, queue->workspaces);
+    return true;
 }
 
 static bool has_unbuilt_chain(const Texture *texture) {
@@ -91,7 +131,7 @@ limn_result lm_build_mip_chains(limn_scene *scene, uint32_t *built) {
                                     sizeof *queue.tasks);
         if (!out_of_memory) queue.tasks[queue.count++] = (TextureTask){.texture = texture};
     }
-    lm_parallel_for(queue.context, queue.count, build_texture, &queue);
+    if (queue.count) out_of_memory |= !run_texture_tasks(&queue);
 
     for (size_t i = 0; i < queue.count; i++) {
         const TextureTask *task = &queue.tasks[i];
