@@ -264,6 +264,7 @@ typedef struct limn_material_desc {
     limn_map alpha_map;
     bool two_sided;               // the camera sees back faces too, lit from their side
     float line_width, point_size; // in pixels, up to LIMN_MAX_MARK_SIZE; defaults: 1 and 2
+    bool depth_cue; // unlit, it darkens towards the back of its mesh, which shows a cloud's shape
 
     // Blinn-Phong alone
     limn_color highlight;
@@ -293,7 +294,7 @@ typedef struct limn_material_desc {
     bool solid;            // it bounds a volume that refracts and absorbs, and is never blended
     limn_color absorption; // within a solid, light falls by exp(-absorption * distance)
     // How far the rasterizer takes light to travel through a solid, in the mesh's units. Default:
-    // half the least side of its box.
+    // the least side of its box, with the view bent over half of that.
     float thickness;
     limn_map thickness_map;
 
@@ -348,8 +349,7 @@ typedef struct limn_mesh_desc {
 
     size_t triangle_count; // default, without indices: vertex_count / 3
     // One of these in its place makes a mesh that only the rasterizer draws: with the first
-    // material, unlit unless it has normals, and casting no shadow. Unlit grey points darken with
-    // distance, to show their shape, unless the texture shader is asked for.
+    // material, unlit unless it has normals, and casting no shadow.
     size_t line_count, point_count;
     const uint32_t *indices;      // three a triangle, two a line, one a point; default: in order
     const uint32_t *source_faces; // the face that each triangle was cut from; default: itself

@@ -42,7 +42,9 @@ static float *gather_mark_colors(Loader *loader, const Marks *marks, size_t coun
 static limn_material load_neutral_mark_material(Loader *loader, const limn_mesh_desc *mesh) {
     limn_material_desc desc = lm_neutral_material(mesh->colors != NULL);
     // Unlit, the usual grey is too light to show against white or against a lit surface.
-    if (!mesh->colors && !mesh->normals) desc.base_color = (limn_color){0.2f, 0.2f, 0.2f};
+    bool is_bare = !mesh->colors && !mesh->normals;
+    if (is_bare && mesh->line_count) desc.base_color = (limn_color){0.2f, 0.2f, 0.2f};
+    desc.depth_cue = is_bare && mesh->point_count;
     limn_material material;
     lm_load_material(loader, &desc, &material);
     return material;

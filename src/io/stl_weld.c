@@ -8,7 +8,7 @@ enum {
     FACETS_PER_STL_RUN = 1 << 18,
     FACETS_PER_STL_BATCH = 32,
     // The small table stays in the cache. A file whose facets are in no order needs the large one.
-    FEW_STL_SLOT_BITS = 13,
+    FEW_STL_SLOT_BITS = 14,
     MANY_STL_SLOT_BITS = 18,
 };
 

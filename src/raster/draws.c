@@ -153,8 +153,6 @@ static void place_draws(void *shared, size_t index, int worker) {
             material_in_slot(setup->scene, draw_material_slot(setup->scene, draw));
         draw->shader = choose_shader(frame->desc.shader, draw->instance, material);
         const limn_mesh_desc *mesh = &draw->mesh->desc;
-        draw->shows_depth =
-            mesh->point_count && !mesh->normals && draw->shader != LIMN_SHADER_TEXTURE;
         if (!mesh->triangle_count && !mesh->normals) draw->shader = LIMN_SHADER_TEXTURE;
         orient_draw(&frame->view, &placement, draw);
     }
@@ -173,7 +171,7 @@ static MaterialUse material_use(const Frame *frame, const Draw *draw) {
 static float solid_thickness(const Draw *draw) {
     const float *extent = draw->part->extent;
     float thickness = draw->material->desc.thickness;
-    if (thickness == 0) thickness = LM_MIN(LM_MIN(extent[0], extent[1]), extent[2]);
+    if (thickness == 0) thickness = 2 * LM_MIN(LM_MIN(extent[0], extent[1]), extent[2]);
     double scale = 0;
     for (size_t i = 0; i < 3; i++)
         scale += vec3_length(transform_column(&draw->instance->desc.transform, i)) / 3;
@@ -202,9 +200,6 @@ static bool apply_material(const Frame *frame, Draw *draw) {
                  : desc->line_width > 0 ? desc->line_width
                                         : 1;
     draw->mark_radius = mesh->triangle_count ? 0 : size * SUBPIXELS / 2;
-    limn_color color = desc->base_color;
-    draw->shows_depth &= !mesh->colors && !material->maps[MAP_BASE_COLOR].chain &&
-                         color.r == color.g && color.g == color.b;
     draw->mirrored &= mesh->triangle_count > 0;
 
     if (has_mask && desc->alpha < desc->alpha_cutoff) return false;

@@ -51,7 +51,6 @@ typedef struct Draw {
     Opacity opacity;
     bool in_view, mirrored, flattened, two_sided;
     bool shows_backdrop; // it is glass that bends or blurs what lies behind it
-    bool shows_depth;    // it is a cloud with nothing else to show its shape by
 } Draw;
 
 // A meshlet's vertices on the screen. Nearness is the reciprocal of depth under perspective and

@@ -32,7 +32,7 @@ LM_WIDE ShaderNeeds shader_needs(const Frame *frame, const Draw *draw) {
                          .shadows = is_lit(draw) && frame->has_shadows};
     needs.attributes.normal = draw->shader != LIMN_SHADER_TEXTURE;
     needs.position = needs.shadows || (is_lit(draw) && frame->lighting.any_is_local) ||
-                     draw->shows_backdrop || draw->shows_depth;
+                     draw->shows_backdrop || draw->material->desc.depth_cue;
     const ShadeMaterial *material = draw->material;
     bool is_matte = material->desc.roughness >= 0.5f && !material->maps[MAP_ROUGHNESS].chain &&
                     !(material->features & FEATURE_COAT);
@@ -90,8 +90,10 @@ LM_WIDE void add_backdrop(const ShadeBatch *batch, const LitPoints *points,
     float ior = material->desc.ior;
     vf thickness = vf_splat(batch->draw->thickness);
     if (material->maps[MAP_THICKNESS].chain) thickness = vf_mul(thickness, at->thickness);
-    v3 exit = v3_add_scaled(points->position, refract_about(points->to_eye, normal, vf_splat(ior)),
-                            thickness);
+    // Over its whole width, a ball would magnify one spot of the backdrop.
+    vf bent = vf_scale(thickness, material->desc.thickness > 0 ? 1 : 0.5f);
+    v3 exit =
+        v3_add_scaled(points->position, refract_about(points->to_eye, normal, vf_splat(ior)), bent);
     vf scale = vf_splat((float)frame->view.focal);
     if (!frame->view.orthographic)
         scale = vf_div(scale, vf_max(exit.z, vf_scale(points->position.z, 0.1f)));
@@ -264,7 +266,7 @@ LM_WIDE void shade_unlit(const ShadeBatch *batch, v3 *colors) {
     float exposure = batch->lighting->exposure;
     evaluate_base_color(draw->material, &batch->surfaces, batch->needs.attributes, batch->count,
                         colors);
-    for (int i = 0; draw->shows_depth && i < batch->count; i++)
+    for (int i = 0; draw->material->desc.depth_cue && i < batch->count; i++)
         colors[i] = v3_scale(colors[i], depth_cue(draw, batch->points[i].position.z));
     for (int i = 0; draw->mark_radius > 0 && i < batch->count; i++)
         colors[i] = v3_add(colors[i], v3_from_color(draw->material->desc.emission));

@@ -15,7 +15,10 @@ static double mesh_reach(const MeshletSet *set, Vec3 direction, double best) {
         if (box_reach(vec3_from_floats(part->center), vec3_from_floats(part->extent), direction) <=
             best)
             continue;
-        for (size_t m = 0; m < part->meshlet_count; m++) {
+        // Meshlets run from the least corner to the greatest, so this starts near the winner.
+        bool backwards = direction.x + 2 * direction.y + 4 * direction.z > 0;
+        for (size_t i = 0; i < part->meshlet_count; i++) {
+            size_t m = backwards ? part->meshlet_count - 1 - i : i;
             const MeshletBounds *bounds = &set->bounds[part->first_group + m / MESHLET_GROUP];
             size_t lane = m % MESHLET_GROUP;
             if (box_reach(vec3_from_lane(bounds->center, lane),

@@ -2,6 +2,7 @@
 #include "scene/meshlets.h"
 
 #include "base/jobs.h"
+#include "scene/meshlet_bounds.h"
 #include "scene/spatial_order.h"
 
 #include <stdlib.h>
@@ -124,8 +125,8 @@ static inline uint8_t find_or_add_vertex(VertexSet *set, PositionKey key) {
 }
 
 // Places as many of the `available` triangles from `first` on as one meshlet holds.
-static uint32_t fill_to_capacity(const MeshletBuild *build, VertexSet *vertices, uint32_t first,
-                                 uint32_t available) {
+static uint32_t fill_to_capacity(const MeshletBuild *restrict build, VertexSet *restrict vertices,
+                                 uint32_t first, uint32_t available) {
     vertices->count = 0;
     uint32_t count = 0;
     for (; count < LM_MIN(available, (uint32_t)MESHLET_TRIANGLES); count++) {
@@ -197,78 +198,25 @@ static MeshletSet *allocate_meshlet_set(limn_context *context, MeshletBuild *bui
     return set;
 }
 
-// The padding covers the rounding of the box itself and of any transform applied to what is in it.
-static void padded_box(float low, float high, float *center, float *extent) {
-    *center = 0.5f * low + 0.5f * high;
-    *extent = (0.5f * high - 0.5f * low) + 1e-6f * LM_MAX(fabsf(low), fabsf(high));
-}
-
-static void bound_positions(const Meshlet *meshlet, MeshletBounds *bounds, uint32_t lane) {
-    for (int axis = 0; axis < 3; axis++) {
-        const float *values = meshlet->position[axis];
-        float low = values[0], high = values[0];
-        for (int v = 1; v < meshlet->triangles.vertex_count; v++) {
-            low = LM_MIN(values[v], low);
-            high = LM_MAX(values[v], high);
-        }
-        padded_box(low, high, &bounds->center[axis][lane], &bounds->extent[axis][lane]);
-    }
-}
-
-static void bound_normals(const Vec3 *normals, int count, MeshletBounds *bounds, uint32_t lane) {
-    Vec3 sum = {0};
-    for (int i = 0; i < count; i++) sum = vec3_add(sum, normals[i]);
-    Vec3 axis = vec3_normalize(sum);
-    double cosine = 1;
-    for (int i = 0; i < count; i++) cosine = LM_MIN(vec3_dot(axis, normals[i]), cosine);
-    bounds->cone_axis[0][lane] = (float)axis.x;
-    bounds->cone_axis[1][lane] = (float)axis.y;
-    bounds->cone_axis[2][lane] = (float)axis.z;
-    double sine = cosine > 0 ? sqrt(1 - cosine * cosine) + 1e-3 : 2;
-    Vec3 extent = {bounds->extent[0][lane], bounds->extent[1][lane], bounds->extent[2][lane]};
-    bounds->cone_sine[lane] = (float)sine;
-    bounds->cone_margin[lane] =
-        (float)(vec3_dot(vec3_abs(axis), extent) + sine * vec3_length(extent));
-}
-
-// Also finds one over the least height of any triangle.
-static void bound_triangles(const Meshlet *meshlet, const float (*positions)[4],
-                            MeshletBounds *bounds, uint32_t lane) {
-    const MeshletTriangles *triangles = &meshlet->triangles;
-    Vec3 normals[MESHLET_TRIANGLES];
-    double thinness_squared = 0;
-    for (int i = 0; i < triangles->triangle_count; i++) {
-        Vec3 first = vec3_from_floats(positions[triangles->corners[0][i]]),
-             a = vec3_sub(vec3_from_floats(positions[triangles->corners[1][i]]), first),
-             b = vec3_sub(vec3_from_floats(positions[triangles->corners[2][i]]), first),
-             c = vec3_sub(b, a), normal = vec3_cross(a, b);
-        double inverse_area = 1 / vec3_length(normal),
-               longest = LM_MAX(vec3_dot(a, a), vec3_dot(b, b));
-        normals[i] = vec3_scale(normal, inverse_area);
-        thinness_squared =
-            LM_MAX(LM_MAX(longest, vec3_dot(c, c)) * inverse_area * inverse_area, thinness_squared);
-    }
-    bound_normals(normals, triangles->triangle_count, bounds, lane);
-    bounds->thinness[lane] = (float)sqrt(thinness_squared);
-}
-
 // Writes the meshlet that starts at `first`, and returns where the next one starts.
-static uint32_t write_meshlet(const MeshletBuild *build, const MeshletSpan *span, uint32_t first,
-                              uint32_t index) {
+static uint32_t write_meshlet(const MeshletBuild *restrict build, const MeshletSpan *restrict span,
+                              uint32_t first, uint32_t index) {
     const MeshPart *part = &build->parts[span->part];
     Meshlet *meshlet = &build->set->meshlets[part->first_meshlet + index];
     MeshletTriangles *triangles = memset(&meshlet->triangles, 0, sizeof *triangles);
-    float positions[MESHLET_VERTICES][4];
+    Spot positions[MESHLET_VERTICES];
     int count = 0, last_vertex = 0;
     do {
         const uint32_t *corners = corners_with_prefetch(build, first + (uint32_t)count);
-        const PlacedTriangle *placed = &build->placed[first + (uint32_t)count];
+        PlacedTriangle placed = build->placed[first + (uint32_t)count];
+        uint64_t twice =
+            (uint64_t)(placed.corners[0] | placed.corners[1] << 8 | placed.corners[2] << 16) *
+            (1 << 24 | 1);
         LM_UNROLL
         for (unsigned k = 0; k < 3; k++) {
-            memcpy(positions[placed->corners[k]], &build->mesh->vertices[corners[k]],
-                   sizeof *positions);
-            last_vertex = LM_MAX(last_vertex, placed->corners[k]);
-            triangles->corners[k][count] = placed->corners[(placed->least_corner + k) % 3];
+            positions[placed.corners[k]] = vertex_spot(build->mesh, corners[k]);
+            last_vertex = LM_MAX(last_vertex, placed.corners[k]);
+            triangles->corners[k][count] = (uint8_t)(twice >> 8 * (placed.least_corner + k));
         }
         uint32_t source = build->order.triangles[first + (uint32_t)count].triangle,
                  number = build->numbers ? build->numbers[source] : source - part->first_source;
@@ -279,12 +227,14 @@ static uint32_t write_meshlet(const MeshletBuild *build, const MeshletSpan *span
     triangles->triangle_count = count;
     triangles->vertex_count = last_vertex + 1;
 
-    for (int v = 0; v < MESHLET_VERTICES; v++)
-        for (int axis = 0; axis < 3; axis++)
-            meshlet->position[axis][v] = positions[v <= last_vertex ? v : 0][axis];
-    MeshletBounds *bounds = &build->set->bounds[part->first_group + index / MESHLET_GROUP];
-    bound_positions(meshlet, bounds, index % MESHLET_GROUP);
-    bound_triangles(meshlet, positions, bounds, index % MESHLET_GROUP);
+    for (int v = last_vertex + 1; v < MESHLET_VERTICES; v++) positions[v] = positions[0];
+    for (int v = 0; v < MESHLET_VERTICES; v++) {
+        LM_UNROLL
+        for (int axis = 0; axis < 3; axis++) meshlet->position[axis][v] = positions[v][axis];
+    }
+    lm_bound_meshlet(triangles, positions,
+                     &build->set->bounds[part->first_group + index / MESHLET_GROUP],
+                     index % MESHLET_GROUP);
     return first + (uint32_t)count;
 }
 
@@ -294,21 +244,6 @@ static void write_span(void *shared, size_t index, int worker) {
     const MeshletSpan *span = &build->spans[index];
     for (uint32_t m = 0, first = span->begin; m < span->meshlet_count; m++)
         first = write_meshlet(build, span, first, span->first_meshlet + m);
-}
-
-static void bound_part(const MeshletSet *set, MeshPart *part) {
-
-    for (int axis = 0; axis < 3; axis++) {
-        float low = FLT_MAX, high = -FLT_MAX;
-        for (uint32_t m = 0; m < part->meshlet_count; m++) {
-            const MeshletBounds *bounds = &set->bounds[part->first_group + m / MESHLET_GROUP];
-            float center = bounds->center[axis][m % MESHLET_GROUP],
-                  extent = bounds->extent[axis][m % MESHLET_GROUP];
-            low = LM_MIN(center - extent, low);
-            high = LM_MAX(center + extent, high);
-        }
-        padded_box(low, high, &part->center[axis], &part->extent[axis]);
-    }
 }
 
 static int compare_first_uses(const void *first, const void *second) {
@@ -325,7 +260,8 @@ static void assemble_meshlets(limn_context *context, MeshletBuild *build, size_t
     build->set = allocate_meshlet_set(context, build);
     if (!build->set) return;
     lm_parallel_for(context, build->span_count, write_span, build);
-    for (uint32_t i = 0; i < build->part_count; i++) bound_part(build->set, &build->set->parts[i]);
+    for (uint32_t i = 0; i < build->part_count; i++)
+        lm_bound_part(build->set, &build->set->parts[i]);
     qsort(build->set->parts, build->part_count, sizeof(MeshPart), compare_first_uses);
 }
 

@@ -3,6 +3,7 @@
 #include "scene/spatial_order.h"
 
 #include "base/jobs.h"
+#include "scene/spot.h"
 
 enum {
     ORDER_SPAN = 1 << 14, // triangles for one job
@@ -13,32 +14,6 @@ enum {
 };
 
 static const uint32_t order_dropped = UINT32_MAX;
-
-// A position, and a lane that means nothing.
-typedef float Spot __attribute__((vector_size(16)));
-typedef int32_t SpotBits __attribute__((vector_size(16)));
-typedef uint32_t SpotWords __attribute__((vector_size(16)));
-
-static inline Spot vertex_spot(const Mesh *mesh, size_t vertex) {
-    SpotBits bits;
-    memcpy(&bits, &mesh->vertices[vertex], sizeof bits);
-    return (Spot)(bits & (SpotBits){-1, -1, -1, 0}) + 0.0f; // without negative zeros
-}
-
-static inline Spot pick_spot(SpotBits mask, Spot yes, Spot no) {
-    return (Spot)((mask & (SpotBits)yes) | (~mask & (SpotBits)no));
-}
-
-typedef struct Box {
-    Spot low, high;
-} Box;
-
-static const Box empty_box = {{FLT_MAX, FLT_MAX, FLT_MAX}, {-FLT_MAX, -FLT_MAX, -FLT_MAX}};
-
-static inline Box grown_box(Box box, Spot spot) {
-    return (Box){pick_spot(spot < box.low, spot, box.low),
-                 pick_spot(spot > box.high, spot, box.high)};
-}
 
 typedef struct Spots {
     Spot at[3];
@@ -63,7 +38,14 @@ static inline uint16_t corner_print(Spots corners) {
     return (uint16_t)(key_hash((PositionKey){(uint64_t)sum[0] << 32 | sum[1], sum[2]}) >> 16);
 }
 
-static inline bool is_drawable(const Mesh *mesh, uint32_t triangle) {
+static inline bool is_drawable(const Mesh *mesh, uint32_t triangle, Spots corners) {
+    Spot side = corners.at[1] - corners.at[0], other = corners.at[2] - corners.at[0],
+         area = spot_cross(side, other);
+    Spot sides = side * side + other * other;
+    float squared = spot_dot(area, area), scale = sides[0] + sides[1] + sides[2];
+    if (squared > 1e-10f * scale * scale && squared <= FLT_MAX)
+        return true; // far beyond any rounding
+
     Vec3 normal =
         corners_normal(corner_position(mesh, triangle, 0), corner_position(mesh, triangle, 1),
                        corner_position(mesh, triangle, 2));
@@ -189,6 +171,7 @@ typedef struct OrderBuild {
     uint16_t *prints;  // of each triangle
     uint32_t *cursors; // for each span and bucket: first a count, then where its triangles go
     size_t bucket_starts[ORDER_BUCKETS + 1];
+    atomic_bool has_repeats;
 
 } OrderBuild;
 
@@ -198,7 +181,7 @@ static void code_span(void *shared, size_t span, int worker) {
     size_t end = LM_MIN((span + 1) * ORDER_SPAN, primitive_count(&build->mesh->desc));
     for (uint32_t i = (uint32_t)span * ORDER_SPAN; i < end; i++) {
         Spots corners = corner_spots(build->mesh, i);
-        uint32_t code = is_drawable(build->mesh, i)
+        uint32_t code = is_drawable(build->mesh, i, corners)
                             ? morton_code(&build->grid, triangle_middle(corners))
                             : order_dropped;
         build->prints[i] = corner_print(corners);
@@ -237,8 +220,10 @@ static void sort_bucket(void *shared, size_t bucket, int worker) {
     sort_by_code(items, scratch, count, build->bucket_shift);
     for (size_t i = 0, length; i < count; i += length) {
         length = run_length(items + i, count - i);
-        if (needs_refining(build, items + i, length))
-            refine_run(build->mesh, items + i, scratch, length);
+        if (!needs_refining(build, items + i, length)) continue;
+        refine_run(build->mesh, items + i, scratch, length);
+        for (size_t j = i; j < i + length; j++)
+            if (items[j].code == order_dropped) atomic_store(&build->has_repeats, true);
     }
 }
 
@@ -257,12 +242,33 @@ static size_t place_buckets(OrderBuild *build, size_t span_count) {
     return build->bucket_starts[build->bucket_count] = total;
 }
 
-static MortonGrid mesh_grid(const Mesh *mesh) {
+enum { BOX_JOBS = 16 };
+
+typedef struct MeshBoxes {
+    const Mesh *mesh;
+    Box boxes[BOX_JOBS];
+    size_t job_count;
+} MeshBoxes;
+
+static void box_vertices(void *shared, size_t job, int worker) {
+    (void)worker;
+    MeshBoxes *all = shared;
+    size_t count = all->mesh->desc.vertex_count, share = divide_up(count, all->job_count);
     Box box = empty_box;
-    for (size_t i = 0; i < mesh->desc.vertex_count; i++) {
-        Spot spot = vertex_spot(mesh, i), zero = spot * 0.0f;
-        if (zero[0] + zero[1] + zero[2] == 0) box = grown_box(box, spot); // if it is finite
+    for (size_t i = job * share; i < LM_MIN((job + 1) * share, count); i++) {
+        Spot spot = vertex_spot(all->mesh, i);
+        if (spot_dot(spot, (Spot){0}) == 0) box = grown_box(box, spot); // if it is finite
     }
+    all->boxes[job] = box;
+}
+
+static MortonGrid mesh_grid(limn_context *context, const Mesh *mesh) {
+    MeshBoxes all = {.mesh = mesh,
+                     .job_count = mesh->desc.vertex_count > ORDER_SPAN ? BOX_JOBS : 1};
+    lm_parallel_for(context, all.job_count, box_vertices, &all);
+    Box box = empty_box;
+    for (const Box *part = all.boxes; part < all.boxes + all.job_count; part++)
+        if (part->low[0] <= part->high[0]) box = grown_box(grown_box(box, part->low), part->high);
     return grid_around(box);
 }
 
@@ -272,7 +278,7 @@ SpatialOrder lm_order_triangles(limn_context *context, const Mesh *mesh) {
     int bucket_bits = span_count > 1 ? ORDER_BUCKET_BITS : 0;
     OrderBuild build = {
         .mesh = mesh,
-        .grid = mesh_grid(mesh),
+        .grid = mesh_grid(context, mesh),
         .bucket_shift = ORDER_CODE_BITS - bucket_bits,
         .bucket_count = (size_t)1 << bucket_bits,
         .unsorted = lm_allocate(context, triangle_count, sizeof(OrderedTriangle)),
@@ -289,7 +295,8 @@ SpatialOrder lm_order_triangles(limn_context *context, const Mesh *mesh) {
 
         order = (SpatialOrder){.triangles = build.sorted,
                                .skipped_count = triangle_count - drawable_count};
-        for (size_t i = 0; i < drawable_count; i++)
+        order.count = atomic_load(&build.has_repeats) ? 0 : drawable_count;
+        for (size_t i = order.count; i < drawable_count; i++)
             if (build.sorted[i].code != order_dropped)
                 order.triangles[order.count++] = build.sorted[i];
     } else {
