@@ -7,39 +7,6 @@ enum { DRAWS_PER_JOB = 256 };
 // Thin glass up to this roughness blurs too little to show, and is blended in its exact order.
 static const float clear_roughness = 0.1f;
 
-static limn_result list_draws(const limn_scene *scene, Frame *frame) {
-    size_t slot_count = scene->pools[KIND_INSTANCE].slot_count, draw_count = 0;
-    uint64_t triangle_count = 0;
-    for (size_t i = 0; i < slot_count; i++) {
-        const Instance *instance = visible_instance(scene, i);
-        if (!instance) continue;
-        const Mesh *mesh = scene_mesh(scene, instance->desc.mesh);
-        draw_count += mesh->meshlets->part_count;
-        triangle_count += primitive_count(&mesh->desc);
-    }
-    if (triangle_count > LIMN_MAX_TRIANGLES)
-        return lm_fail(scene->context, LIMN_ERROR_LIMIT,
-                       "the scene shows %llu triangles, past the limit of %d",
-                       (unsigned long long)triangle_count, LIMN_MAX_TRIANGLES);
-    frame->draws = lm_arena_push(&scene->context->frame_arena, draw_count, sizeof(Draw));
-    if (!frame->draws) return fail_out_of_memory(scene->context);
-
-    int32_t number = 0;
-    for (size_t i = 0; i < slot_count; i++) {
-        const Instance *instance = visible_instance(scene, i);
-        const Mesh *mesh = instance ? scene_mesh(scene, instance->desc.mesh) : NULL;
-        for (uint32_t p = 0; mesh && p < mesh->meshlets->part_count; p++) {
-            Draw *draw = &frame->draws[frame->draw_count++];
-            draw->instance = instance;
-            draw->mesh = mesh;
-            draw->part = &mesh->meshlets->parts[p];
-            draw->first_number = number;
-            number += (int32_t)draw->part->triangle_count;
-        }
-    }
-    return LIMN_OK;
-}
-
 static uint32_t draw_material_slot(const limn_scene *scene, const Draw *draw) {
     return material_slot(scene, draw->instance, draw->mesh, draw->part->material_slot);
 }
@@ -68,19 +35,113 @@ static double part_reach(const Placement *placement, const MeshPart *part, Vec3 
     return reach;
 }
 
-// The picture's outermost samples are half a pixel inside these planes, which covers any rounding.
+// A side of the view: the points p of view space with dot(p, inwards) >= least.
+typedef struct ViewSide {
+    Vec3 inwards;
+    double least;
+} ViewSide;
+
+// The picture's outermost samples are half a pixel inside the sides, which covers any rounding.
+// `margin` is in pixels.
+static ViewSide view_side(const View *view, int side, double margin) {
+    double sign = side % 2 ? -1 : 1,
+           half = (0.5 * (side < 2 ? view->width : view->height) + margin) / view->focal;
+    return (ViewSide){{side < 2 ? sign : 0, side < 2 ? 0 : sign, view->orthographic ? 0 : half},
+                      view->orthographic ? -half : 0};
+}
+
 static bool is_in_view(const View *view, const Placement *placement, const Draw *draw) {
     const MeshPart *part = draw->part;
-    double margin = draw->mesh->desc.triangle_count ? 0 : LIMN_MAX_MARK_SIZE;
-    double half_width = (0.5 * view->width + margin) / view->focal,
-           half_height = (0.5 * view->height + margin) / view->focal;
-    for (int side = 0; side < 4; side++) {
-        double sign = side % 2 ? -1 : 1, half = side < 2 ? half_width : half_height;
-        Vec3 inwards = {side < 2 ? sign : 0, side < 2 ? 0 : sign, view->orthographic ? 0 : half};
-        if (part_reach(placement, part, inwards) < (view->orthographic ? -half : 0)) return false;
+    for (int i = 0; i < 4; i++) {
+        ViewSide side =
+            view_side(view, i, draw->mesh->desc.triangle_count ? 0 : LIMN_MAX_MARK_SIZE);
+        if (part_reach(placement, part, side.inwards) < side.least) return false;
     }
     return part_reach(placement, part, (Vec3){0, 0, 1}) >= 0.999 * view->near_plane &&
            part_reach(placement, part, (Vec3){0, 0, -1}) >= -1.001 * view->far_plane;
+}
+
+static Ball instance_ball(const limn_scene *scene, const Instance *instance) {
+    const MeshletSet *set = scene_mesh(scene, instance->desc.mesh)->meshlets;
+    const limn_transform *transform = &instance->desc.transform;
+    Ball ball = {.radius = 0};
+    for (uint32_t p = 0; p < set->part_count; p++) {
+        const MeshPart *part = &set->parts[p];
+        Vec3 center = transform_point(transform, vec3_from_floats(part->center)), reach = {0};
+        for (size_t i = 0; i < 3; i++)
+            reach =
+                vec3_add_scaled(reach, vec3_abs(transform_column(transform, i)), part->extent[i]);
+        if (p == 0) ball.center = center;
+        ball.radius =
+            fmax(ball.radius, vec3_length(vec3_sub(center, ball.center)) + vec3_length(reach));
+    }
+    return ball;
+}
+
+const Ball *lm_instance_balls(const limn_scene *scene) {
+    size_t slot_count = scene->pools[KIND_INSTANCE].slot_count;
+    Ball *balls = lm_arena_push(&scene->context->frame_arena, slot_count, sizeof *balls);
+    for (size_t i = 0; balls && i < slot_count; i++)
+        balls[i] = visible_instance(scene, i) ? instance_ball(scene, visible_instance(scene, i))
+                                              : (Ball){.radius = 0};
+    return balls;
+}
+
+// Lists the slots of the visible instances, but for those whose balls lie beside the view.
+static size_t list_candidates(const limn_scene *scene, const Frame *frame, uint32_t *slots) {
+    const View *view = &frame->view;
+    ViewSide sides[4]; // in the world's axes, with unit normals
+    for (int i = 0; i < 4; i++) {
+        ViewSide side = view_side(view, i, 0);
+        Vec3 inwards =
+            along_axes((SceneAxes){view->right, view->down, view->forward}, side.inwards);
+        sides[i] = (ViewSide){vec3_normalize(inwards), side.least / vec3_length(inwards)};
+    }
+    size_t count = 0;
+    for (uint32_t slot = 0; slot < scene->pools[KIND_INSTANCE].slot_count; slot++) {
+        bool is_beside = false;
+        for (int i = 0; frame->balls && i < 4; i++)
+            is_beside |=
+                vec3_dot(vec3_sub(frame->balls[slot].center, view->eye), sides[i].inwards) +
+                    frame->balls[slot].radius <
+                sides[i].least;
+        if (!is_beside && visible_instance(scene, slot)) slots[count++] = slot;
+    }
+    return count;
+}
+
+static limn_result list_draws(const limn_scene *scene, Frame *frame) {
+    Arena *arena = &scene->context->frame_arena;
+    uint32_t *slots = lm_arena_push(arena, scene->pools[KIND_INSTANCE].slot_count, sizeof *slots);
+    if (!slots) return fail_out_of_memory(scene->context);
+    size_t count = list_candidates(scene, frame, slots), draw_count = 0;
+    uint64_t triangle_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Mesh *mesh = scene_mesh(scene, visible_instance(scene, slots[i])->desc.mesh);
+        draw_count += mesh->meshlets->part_count;
+        triangle_count += primitive_count(&mesh->desc);
+    }
+    if (triangle_count > LIMN_MAX_TRIANGLES)
+        return lm_fail(scene->context, LIMN_ERROR_LIMIT,
+                       "the scene shows %llu triangles, past the limit of %d",
+                       (unsigned long long)triangle_count, LIMN_MAX_TRIANGLES);
+    frame->draws = lm_arena_push(arena, draw_count, sizeof(Draw));
+    if (!frame->draws) return fail_out_of_memory(scene->context);
+
+    int32_t number = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Instance *instance = visible_instance(scene, slots[i]);
+        const Mesh *mesh = scene_mesh(scene, instance->desc.mesh);
+        for (uint32_t p = 0; p < mesh->meshlets->part_count; p++) {
+            Draw *draw = &frame->draws[frame->draw_count++];
+            draw->instance = instance;
+            draw->mesh = mesh;
+            draw->part = &mesh->meshlets->parts[p];
+            draw->first_number = number;
+            number += (int32_t)draw->part->triangle_count;
+        }
+    }
+    return LIMN_OK;
 }
 
 static void set_matrix_column(Matrix *matrix, int column, Vec3 v) {

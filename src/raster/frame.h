@@ -132,6 +132,7 @@ typedef struct Frame {
     limn_render_desc desc;
     View view;
     int samples, sample_reach;
+    const struct Ball *balls; // around each slot's instance, for a first test; may be null
     bool timed;
 
     // For colour
@@ -139,6 +140,7 @@ typedef struct Frame {
     Environment environment;
     RadianceMap backdrop;
     const struct Ground *ground;
+    struct SheetRequest *expected_sheets;
     bool is_tone_mapped, has_shadows;
 
     float near_plane, far_plane;

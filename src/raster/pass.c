@@ -145,6 +145,7 @@ limn_result lm_draw_depths(Rasterizer *rasterizer, Frame *frame) {
 }
 
 limn_result lm_draw_casters(Rasterizer *rasterizer, const View *view, float *depths) {
+    if (!rasterizer->balls) rasterizer->balls = lm_instance_balls(rasterizer->scene);
     limn_frame_stats own = {0}, *stats = rasterizer->stats;
     Rasterizer inner = *rasterizer;
     inner.stats = &own;
@@ -153,8 +154,10 @@ limn_result lm_draw_casters(Rasterizer *rasterizer, const View *view, float *dep
     image.stride = image_stride(&image);
     Arena *arena = &rasterizer->scene->context->frame_arena;
     ArenaMark mark = lm_arena_mark(arena);
-    limn_result result = lm_draw_depths(
-        &inner, &(Frame){.purpose = FOR_SHADOWS, .desc.depth = image, .view = *view});
+    limn_result result = lm_draw_depths(&inner, &(Frame){.purpose = FOR_SHADOWS,
+                                                         .desc.depth = image,
+                                                         .view = *view,
+                                                         .balls = rasterizer->balls});
     lm_arena_rewind(arena, mark);
 
     lm_charge_stage(rasterizer, LIMN_STAGE_SHADOWS);

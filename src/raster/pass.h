@@ -10,6 +10,7 @@ typedef struct Rasterizer {
     bool timed;
     limn_frame_stats *stats;
     double since;
+    const struct Ball *balls; // found for the first shadow sheet
 } Rasterizer;
 
 // Charges the time since the last charge.

@@ -57,7 +57,7 @@ static bool prepare_light(Rasterizer *rasterizer, const Demands *demands, Frame 
     lm_charge_stage(rasterizer, LIMN_STAGE_LIGHTING);
 
     bool has_room = !demands->lights || frame->desc.shadows == LIMN_SHADOWS_OFF ||
-                    lm_prepare_shadows(scene, frame);
+                    lm_prepare_shadows(scene, ambient ? LIMN_SHADER_PBR : LIMN_SHADER_PHONG, frame);
     lm_charge_stage(rasterizer, LIMN_STAGE_SHADOWS);
     return has_room;
 }
@@ -68,7 +68,7 @@ static limn_result draw_colors(Rasterizer *rasterizer, const Demands *demands, F
     if (!prepare_light(rasterizer, demands, frame)) return fail_out_of_memory(frame->context);
     if (frame->desc.ground) LM_TRY(lm_prepare_ground(rasterizer, frame));
     LM_TRY(lm_bin_pass(rasterizer, frame));
-    lm_request_key_sheet(frame, demands->ambient ? LIMN_SHADER_PBR : LIMN_SHADER_PHONG);
+
     while (frame->tiles_left) {
         LM_TRY(lm_draw_requested_sheets(rasterizer, frame));
         LM_TRY(lm_run_tiles(rasterizer, frame));
@@ -114,13 +114,18 @@ static limn_result draw_backdrop(Rasterizer *rasterizer, Frame *picture) {
         lm_parallel_for(context, radiance_rows(map, job.level), rasterizer->kernels->backdrop,
                         &job);
     lm_arena_rewind(&context->frame_arena, mark);
+    rasterizer->balls = NULL;
     lm_charge_stage(rasterizer, LIMN_STAGE_SHADE);
     return LIMN_OK;
 }
 
 limn_result lm_rasterize(limn_scene *scene, const limn_render_desc *desc, const View *view,
                          const RasterKernels *kernels, bool timed, limn_frame_stats *stats) {
-    Rasterizer rasterizer = {scene, kernels, timed, stats, lm_milliseconds()};
+    Rasterizer rasterizer = {.scene = scene,
+                             .kernels = kernels,
+                             .timed = timed,
+                             .stats = stats,
+                             .since = lm_milliseconds()};
     Frame depth = {.purpose = FOR_DEPTH, .desc = *desc, .view = *view};
     depth.desc.color.pixels = NULL;
     if (!desc->color.pixels) {

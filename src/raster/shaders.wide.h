@@ -248,7 +248,7 @@ static void shade_pbr(const ShadeBatch *batch, Shaded *shaded) {
 }
 
 // From 1 at the front of the draw's box to nearly 0 at its back.
-LM_WIDE vf depth_cue(const Draw *draw, vf depth) {
+LM_WIDE vf dimming_by_depth(const Draw *draw, vf depth) {
     const float *row = draw->to_clip.rows[2];
     float middle = row[3], radius = FLT_MIN;
     for (int i = 0; i < 3; i++) {
@@ -267,7 +267,7 @@ LM_WIDE void shade_unlit(const ShadeBatch *batch, v3 *colors) {
     evaluate_base_color(draw->material, &batch->surfaces, batch->needs.attributes, batch->count,
                         colors);
     for (int i = 0; draw->material->desc.depth_cue && i < batch->count; i++)
-        colors[i] = v3_scale(colors[i], depth_cue(draw, batch->points[i].position.z));
+        colors[i] = v3_scale(colors[i], dimming_by_depth(draw, batch->points[i].position.z));
     for (int i = 0; draw->mark_radius > 0 && i < batch->count; i++)
         colors[i] = v3_add(colors[i], v3_from_color(draw->material->desc.emission));
     for (int i = 0; exposure != 1 && i < batch->count; i++)

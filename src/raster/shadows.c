@@ -116,8 +116,7 @@ static void place_map(const limn_scene *scene, ShadowMap *map) {
 
 static ShadowSource describe_source(const limn_light_desc *light, float radius,
                                     size_t light_count) {
-    ShadowSource source;
-    memset(&source, 0, sizeof source); // it is compared as bytes
+    ShadowSource source = {0};
     source.type = light->type == LIMN_LIGHT_SPOT && spot_outer_angle(light) > widest_spot
                       ? LIMN_LIGHT_POINT
                       : light->type;
@@ -151,15 +150,37 @@ static void aim_map_at_view(const View *view, size_t light_count, ShadowMap *map
     map->wanted_texel = (float)(pixels / view->focal);
 }
 
-static ShadowMap *update_map(const limn_scene *scene, const Frame *frame, size_t index,
+static bool same_vector(Vec3 a, Vec3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
+
+static bool same_layout(const ShadowSource *a, const ShadowSource *b) {
+    return a->type == b->type && a->side == b->side && a->softness == b->softness;
+}
+
+static bool same_source(const ShadowSource *a, const ShadowSource *b) {
+    return same_layout(a, b) && same_vector(a->position, b->position) &&
+           same_vector(a->direction, b->direction) && a->range == b->range &&
+           a->half_angle == b->half_angle;
+}
+
+// A sheet that is drawn before tiles ask for it saves drawing those twice. The guess does not
+// change the picture, so it may go without memory.
+static void expect_sheet(Frame *frame, ShadowMap *map, int32_t key) {
+    SheetRequest *request = lm_arena_push(&frame->context->frame_arena, 1, sizeof *request);
+    if (!request) return;
+    *request = (SheetRequest){frame->expected_sheets, map, key};
+    frame->expected_sheets = request;
+}
+
+static ShadowMap *update_map(const limn_scene *scene, Frame *frame, size_t index,
                              const ShadowSource *source) {
     ShadowCache *cache = (ShadowCache *)scene->caches[CACHE_SHADOWS];
     ShadowMap *map = &cache->maps[index];
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false difference only costs time
-    if (map->revision != scene->surface_revision + 1 ||
-        memcmp(&map->source, source, sizeof *source) != 0) {
+    if (map->revision != scene->surface_revision + 1 || !same_source(&map->source, source)) {
+        for (size_t i = 0; same_layout(&map->source, source) && i < map->sheet_count; i++)
+            if (atomic_load(&map->sheets[i].last_used) == map->clock)
+                expect_sheet(frame, map, map->sheets[i].key);
         drop_sheets(cache, map, 0);
-        memcpy(&map->source, source, sizeof *source);
+        map->source = *source;
         map->revision = scene->surface_revision + 1;
         place_map(scene, map);
     }
@@ -168,7 +189,7 @@ static ShadowMap *update_map(const limn_scene *scene, const Frame *frame, size_t
     return map;
 }
 
-bool lm_prepare_shadows(limn_scene *scene, Frame *frame) {
+bool lm_prepare_shadows(limn_scene *scene, limn_shader main_shader, Frame *frame) {
     limn_context *context = scene->context;
     const Lighting *lighting = &frame->lighting;
     ShadowCache *cache = lm_scene_cache(scene, CACHE_SHADOWS, sizeof *cache, destroy_shadow_cache);
@@ -184,7 +205,11 @@ bool lm_prepare_shadows(limn_scene *scene, Frame *frame) {
         ShadeLight *light = &lighting->lights[i];
         if (light->shader && !light->is_key) continue; // a fill light
         ShadowSource source = describe_source(&lighting->descs[i], light->radius, lighting->count);
+        bool is_new = !cache->maps[i].sheet_count;
         light->shadow = update_map(scene, frame, i, &source);
+        // A view of the whole scene needs just the coarsest sheet of a soft shadow.
+        if (is_new && source.softness > 0 && light->shader == main_shader)
+            expect_sheet(frame, light->shadow, 0);
         frame->has_shadows = true;
     }
 
@@ -220,15 +245,6 @@ const float *lm_find_sheet(const Frame *frame, RasterWorker *worker, ShadowMap *
     *request = (SheetRequest){worker->requests, map, key};
     worker->requests = request;
     return NULL;
-}
-
-void lm_request_key_sheet(const Frame *frame, limn_shader shader) {
-    const Lighting *lighting = &frame->lighting;
-    for (const ShadeLight *light = lighting->lights; light < lighting->lights + lighting->count;
-         light++)
-        if (light->shader == shader && light->shadow && light->shadow->source.softness > 0 &&
-            !light->shadow->sheet_count)
-            lm_find_sheet(frame, frame->workers, light->shadow, 0);
 }
 
 // Under a local light the view is sheared, so that it is centred on the sheet.
@@ -277,15 +293,18 @@ static limn_result add_sheet(Rasterizer *rasterizer, const SheetRequest *request
     }
     memmove(map->sheets + place + 1, map->sheets + place,
             (map->sheet_count++ - place) * sizeof *map->sheets);
-    map->sheets[place] = (ShadowSheet){request->key, map->clock, depths};
+    map->sheets[place] = (ShadowSheet){request->key, map->clock - 1, depths};
 
     return LIMN_OK;
 }
 
-limn_result lm_draw_requested_sheets(Rasterizer *rasterizer, Frame *frame) {
-    for (RasterWorker *worker = frame->workers; worker < frame->workers + frame->worker_count;
-         worker++)
-        for (; worker->requests; worker->requests = worker->requests->next)
-            LM_TRY(add_sheet(rasterizer, worker->requests));
+static limn_result add_sheets(Rasterizer *rasterizer, SheetRequest **requests) {
+    for (; *requests; *requests = (*requests)->next) LM_TRY(add_sheet(rasterizer, *requests));
     return LIMN_OK;
+}
+
+limn_result lm_draw_requested_sheets(Rasterizer *rasterizer, Frame *frame) {
+    for (int i = 0; i < frame->worker_count; i++)
+        LM_TRY(add_sheets(rasterizer, &frame->workers[i].requests));
+    return add_sheets(rasterizer, &frame->expected_sheets);
 }

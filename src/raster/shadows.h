@@ -49,14 +49,12 @@ typedef struct SheetRequest {
     int32_t key;
 } SheetRequest;
 
-// Gives the frame's lights their maps. Returns false without memory.
-bool lm_prepare_shadows(limn_scene *scene, Frame *frame);
+// Gives the frame's lights their maps. `main_shader` is the one that it mostly uses. Returns false
+// without memory.
+bool lm_prepare_shadows(limn_scene *scene, limn_shader main_shader, Frame *frame);
 
 // For tiles. If the sheet is missing, returns null and leaves a request with the worker.
 const float *lm_find_sheet(const Frame *frame, RasterWorker *worker, ShadowMap *map, int32_t key);
 
-// A soft shadow nearly always needs its coarsest sheet, and asking early saves drawing tiles twice.
-void lm_request_key_sheet(const Frame *frame, limn_shader shader);
-
-// Draws the sheets that the frame's workers have asked for.
+// Draws the sheets that the frame's workers have asked for, and those that it expects to need.
 limn_result lm_draw_requested_sheets(Rasterizer *rasterizer, Frame *frame);

@@ -87,7 +87,7 @@ LM_WIDE void store_depth(const Frame *frame, const Tile *tile, Strip strip) {
 LM_WIDE unsigned count_seen_pixels(const Tile *tile) {
     unsigned count = 0;
     if (tile->width % 4 == 0 && tile->height % 4 == 0) {
-        uint64_t words[sizeof tile->seen / sizeof(uint64_t)];
+        uint64_t words[TILE_BLOCKS / 4];
         memcpy(words, tile->seen, sizeof words);
         for (size_t i = 0; i < LM_COUNT(words); i++)
             count += (unsigned)__builtin_popcountll(words[i]);

@@ -27,7 +27,7 @@ typedef struct MipLevel {
 
 static inline LinearTexel level_texel(const MipLevel *level, int x, int y) {
     size_t index = (size_t)y * (size_t)level->width + (size_t)x;
-    if (level->texels) return level->texels[index];
+    if (!level->pixels) return level->texels[index];
     const uint8_t *pixel = level->pixels + 4 * index;
     const uint16_t *linear = level->tables->linear;
     return (LinearTexel){linear[pixel[0]], linear[pixel[1]], linear[pixel[2]],
@@ -84,7 +84,7 @@ static LinearTexel filter_texel(const MipLevel *level, Footprint across, Footpri
 // For even sides, which is nearly always.
 static void halve_row(const MipLevel *level, size_t y, LinearTexel *out) {
     size_t width = (size_t)level->width;
-    if (level->texels) {
+    if (!level->pixels) {
         const LinearTexel *upper = level->texels + 2 * y * width, *lower = upper + width;
         for (size_t x = 0; x < width; x += 2) {
             TexelTotal total = widen_texel(upper[x]) + widen_texel(upper[x + 1]) +
@@ -149,7 +149,7 @@ static inline uint32_t encode_pixel(const SourceTables *tables, const uint8_t *p
 }
 
 static inline uint32_t encode_color(const MipLevel *level, int x, int y, int turn) {
-    if (!level->texels)
+    if (level->pixels)
         return encode_pixel(level->tables,
                             level->pixels + 4 * ((size_t)y * (size_t)level->width + (size_t)x),
                             turn);
@@ -199,17 +199,17 @@ encode_strip(MipLevel level, const int rows[STRIP_COLUMN], MipContent content, c
 static void store_level(const MipLevel *level, MipContent content, const uint8_t *mask,
                         uint32_t *out) {
     size_t last = (size_t)level->width * STRIP_COLUMN, column_size = STRIP_COLUMN * sizeof *out;
-    MipLevel first = {level->tables, level->pixels, NULL, level->width, level->height};
+
     for (int strip = 0; strip < strip_count(level->height);
          strip++, out += last + 2 * STRIP_COLUMN) {
         int rows[STRIP_COLUMN];
         for (int i = 0; i < STRIP_COLUMN; i++)
             rows[i] = (strip * STRIP_HEIGHT + i + level->height - 1) % level->height;
         // Most texels are in the first level of one of these two.
-        if (!level->texels && content == MIP_COLOR)
-            encode_strip(first, rows, MIP_COLOR, NULL, out + STRIP_COLUMN);
-        else if (!level->texels && content == MIP_DATA)
-            encode_strip(first, rows, MIP_DATA, NULL, out + STRIP_COLUMN);
+        if (level->pixels && content == MIP_COLOR)
+            encode_strip(*level, rows, MIP_COLOR, NULL, out + STRIP_COLUMN);
+        else if (level->pixels && content == MIP_DATA)
+            encode_strip(*level, rows, MIP_DATA, NULL, out + STRIP_COLUMN);
         else
             encode_strip(*level, rows, content, mask, out + STRIP_COLUMN);
         memcpy(out, out + last, column_size);
