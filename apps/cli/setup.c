@@ -56,6 +56,9 @@ Status open_setup(Setup *setup, const Options *options) {
     if (options->idle_option)
         report_warning(&setup->report, "--%s does nothing with --mode %s", options->idle_option,
                        choice_name(&mode_value, options->mode));
+    if (options->ground && options->mode == MODE_RASTER && options->shadows == LIMN_SHADOWS_OFF)
+        report_warning(&setup->report,
+                       "--ground shows only shadows, so it does nothing with --shadows off");
     if (options->denoise && options->mode == MODE_PATH) TRY(prepare_denoiser(context));
     if (options->cameras)
         TRY(check(context, limn_load_cameras(context, options->cameras, &setup->camera_list,

@@ -3,8 +3,8 @@
 #pragma once
 
 enum {
-    GROUND_EFFORT = 2, // nothing on it hides the grain of a soft shadow
-    GROUND_RAYS = 6,   // for each texel
+    GROUND_TAPS = 2 * SOFT_TAPS, // nothing on it hides the grain of a soft shadow
+    GROUND_RAYS = 6,             // for each texel
     GROUND_STEPS = 14,
     SKY_BANDS = 31, // of elevation, each of which gives the same light
 };
@@ -123,11 +123,14 @@ static vf light_on_ground(const Frame *frame, RasterWorker *worker, const PixelP
     v3 start = v3_transform_point(to_ground, sight.origin),
        step = v3_transform_direction(to_ground, sight.step),
        up = v3_splat(lighting->to_scene_axes.rows[1]);
+    vf depth = vf_neg(vf_div(start.y, step.y));
     lanes &=
         vm_bits(vm_and(vf_is_positive(start.y), vf_less(v3_dot(sight.step, up), vf_splat(-1e-6f))));
+    lanes &= vm_bits(vm_and(vf_at_most(vf_splat(frame->near_plane), depth),
+                            vf_at_most(depth, vf_splat(frame->far_plane))));
     if (!lanes) return vf_splat(1);
-    vf depth = vf_neg(vf_div(start.y, step.y));
     LitPoints points = {.position = v3_add_scaled(sight.origin, sight.step, depth),
+                        .to_eye = v3_neg(v3_normalize(sight.step)),
                         .normal = up,
                         .face_normal = up,
                         .pixel = *pixel,
@@ -143,7 +146,7 @@ static vf light_on_ground(const Frame *frame, RasterWorker *worker, const PixelP
         vf unshadowed = incidence.strength =
             vf_mul(vf_mul(incidence.strength, vf_positive_part(v3_dot(up, incidence.direction))),
                    v3_sum(v3_from_color(light->intensity)));
-        apply_shadow(frame, worker, light, &(ShadowQuery){&points, 1, GROUND_EFFORT, false},
+        apply_shadow(frame, worker, light, &(ShadowQuery){&points, 1, GROUND_TAPS, false},
                      &incidence);
         whole = vf_add(whole, unshadowed);
         lost = vf_add(lost, vf_sub(unshadowed, incidence.strength));

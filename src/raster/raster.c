@@ -76,8 +76,7 @@ static limn_result draw_colors(Rasterizer *rasterizer, const Demands *demands, F
     return LIMN_OK;
 }
 
-// The same view without its glass, in front of the environment, as rays through glass would find
-// it.
+// The same view without its glass. The environment stands in for a background that is not opaque.
 static limn_result draw_backdrop(Rasterizer *rasterizer, Frame *picture) {
     limn_context *context = picture->context;
     Frame frame = {.purpose = FOR_BACKDROP,
@@ -105,7 +104,7 @@ static limn_result draw_backdrop(Rasterizer *rasterizer, Frame *picture) {
 
     frame.desc.color = job.picture;
     frame.desc.depth.pixels = NULL;
-    frame.desc.show_environment = true;
+    frame.desc.show_environment |= frame.desc.background_alpha < 1;
     LM_TRY(lm_begin_pass(rasterizer, &frame));
     Demands demands = find_demands(&frame);
     demands.ambient = true; // so that the lights, and with them the shadow maps, are the picture's

@@ -3,20 +3,6 @@
 // permutation.
 #pragma once
 
-static const float wire_half_width = 0.6f; // in pixels
-
-// How much of each pixel the nearest edge's line covers.
-LM_WIDE vf wire_coverage(const Barycentrics *at) {
-    vf weights[3] = {vf_sub(vf_splat(1), vf_add(at->second, at->third)), at->second, at->third};
-    vf dx[3] = {vf_add(at->second_dx, at->third_dx), at->second_dx, at->third_dx};
-    vf dy[3] = {vf_add(at->second_dy, at->third_dy), at->second_dy, at->third_dy};
-    vf distance = vf_splat(FLT_MAX);
-    for (int k = 0; k < 3; k++)
-        distance = vf_min(vf_mul(weights[k], vf_rsqrt(vf_fma(dx[k], dx[k], vf_mul(dy[k], dy[k])))),
-                          distance);
-    return vf_saturate(vf_sub(vf_splat(wire_half_width + 0.5f), distance));
-}
-
 // Adds a parcel to the batch.
 LM_WIDE void interpolate_parcel(const ScreenTriangles *screen, const Parcel *parcel,
                                 ShadeBatch *batch) {
@@ -146,6 +132,22 @@ static Lighting lights_for_tile(const Frame *frame, RasterWorker *worker) {
     return lm_lights_reaching(&frame->lighting, &box, worker->tile_lights);
 }
 
+// Of two faces back to back, only the one that faces the viewer shows.
+LM_WIDE void drop_backing_faces(const Frame *frame, const BlendLayer *layer) {
+    vf closeness = vf_splat((float)(0.05 / frame->view.focal)); // a twentieth of a pixel
+    for (int s = 0; layer->farther && s < frame->samples; s++) {
+        vf nearness = vf_load(layer->nearness[s]),
+           gap = vf_sub(nearness, vf_load(layer->farther->nearness[s]));
+        vm backs = vm_and(vi_less(vi_load(layer->ids[s]), vi_splat(0)),
+                          vi_not_negative(vi_load(layer->farther->ids[s])));
+        vi_update(
+            layer->farther->ids[s],
+            vm_and(backs, vf_less(gap, frame->view.orthographic ? closeness
+                                                                : vf_mul(closeness, nearness))),
+            vi_splat(ID_NOTHING));
+    }
+}
+
 // Front to back, a layer of every block at a time.
 static void shade_blended_layers(const Frame *frame, RasterWorker *worker,
                                  const Lighting *lighting) {
@@ -160,6 +162,7 @@ static void shade_blended_layers(const Frame *frame, RasterWorker *worker,
         LM_EACH_BLOCK(block, tile) {
             BlendLayer *layer = tile->nearest_layers[block];
             if (!layer) continue;
+            drop_backing_faces(frame, layer);
             list_block(tile, block, (int32_t *)layer->ids, LANES, frame->samples, true);
             any_left |= (tile->nearest_layers[block] = layer->farther) != NULL;
             layer->farther = worker->spare_layers;

@@ -203,7 +203,7 @@ bool lm_prepare_shadows(limn_scene *scene, limn_shader main_shader, Frame *frame
 
     for (size_t i = 0; i < lighting->count; i++) {
         ShadeLight *light = &lighting->lights[i];
-        if (light->shader && !light->is_key) continue; // a fill light
+        if (light->is_fill) continue;
         ShadowSource source = describe_source(&lighting->descs[i], light->radius, lighting->count);
         bool is_new = !cache->maps[i].sheet_count;
         light->shadow = update_map(scene, frame, i, &source);

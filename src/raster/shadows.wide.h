@@ -2,8 +2,6 @@
 // neither acne nor a gap wider than a texel or two.
 #pragma once
 
-enum { SEARCH_TAPS = 14, SOFT_TAPS = 32 };
-
 // Sixteen points that are about to be lit, in view space.
 typedef struct LitPoints {
     v3 position, to_eye, normal; // the normal is before any map
@@ -12,14 +10,6 @@ typedef struct LitPoints {
     PixelPoints pixel;
     unsigned lanes;
 } LitPoints;
-
-typedef struct SheetPoints {
-    vi key;
-    vf x, y; // in texels
-    vf depth, texel;
-    vf coarseness; // the wanted texel over the actual one, from 1 to 2, which hides the levels
-    vm is_inside;
-} SheetPoints;
 
 // Turns the point so that z leads to its face, and returns that face.
 LM_WIDE vi face_of_cube(v3 *p) {
@@ -65,9 +55,12 @@ LM_WIDE SheetPoints find_sheet_points(const Frame *frame, const ShadowMap *map,
     // As in the path tracer, light that grazes a flat triangle is taken from the smooth surface.
     vf grazing = vf_saturate(
         vf_fma(v3_dot(incidence->direction, points->face_normal), vf_splat(-4), vf_splat(2)));
+    // In a corner, the way to the eye leads away from the other wall too.
+    v3 sideways = v3_add_scaled(points->to_eye, points->face_normal,
+                                vf_neg(v3_dot(points->to_eye, points->face_normal)));
     v3 moved = v3_add_scaled(
         v3_add_scaled(points->position, points->normal, vf_mul(points->lift, grazing)),
-        points->face_normal, vf_scale(at.texel, 2));
+        v3_add_scaled(points->face_normal, sideways, vf_splat(1.25f)), vf_scale(at.texel, 2));
     v3 p = v3_add(v3_times_matrix(&map->from_view, moved), v3_translation(&map->from_view));
     at.key = vi_shl(vi_offset(power, -(127 << 23)), KEY_LEVEL - 23);
     if (source->type == LIMN_LIGHT_POINT)
@@ -93,8 +86,7 @@ LM_WIDE void spline_weights(vf fraction, vf weights[3]) {
     weights[1] = vf_complement(vf_add(weights[0], weights[2]));
 }
 
-// These two return the share of the light that is blocked.
-
+// Returns the share of the light that is blocked.
 LM_WIDE vf sharp_shadow(const float *sheet, int side, const SheetPoints *at) {
     vf x = vf_floor(at->x), y = vf_floor(at->y), across[3], down[3], blocked = vf_splat(0);
     spline_weights(vf_sub(at->x, x), across);
@@ -129,84 +121,11 @@ LM_WIDE vf sharp_shadow(const float *sheet, int side, const SheetPoints *at) {
     return blocked;
 }
 
-// Taps on a golden spiral, which each pixel turns by Jimenez's interleaved gradient noise.
-typedef struct Spiral {
-    vf cosine, sine;
-    vf slope_x, slope_y, cone_slope; // in depth for each texel
-} Spiral;
-
-// Returns how far the next tap's caster lies before the point, or 0 if it cannot block the light:
-// for that it must rise above the point's own plane, and reach into the cone towards the light.
-LM_WIDE vf next_caster_gap(const float *sheet, int side, const SheetPoints *at, vf radius,
-                           Spiral *spiral) {
-    const float golden_cosine = -0.73736888f, golden_sine = 0.67549029f;
-    vf cosine = spiral->cosine, sine = spiral->sine, last = vf_splat((float)side - 0.01f);
-    spiral->cosine = vf_fma(cosine, vf_splat(golden_cosine), vf_scale(sine, -golden_sine));
-    spiral->sine = vf_fma(cosine, vf_splat(golden_sine), vf_scale(sine, golden_cosine));
-    vf x = vf_floor(vf_clamp(vf_fma(cosine, radius, at->x), vf_splat(0), last)),
-       y = vf_floor(vf_clamp(vf_fma(sine, radius, at->y), vf_splat(0), last));
-    int32_t index[LANES];
-    vi_store(index, vf_round(vf_fma(y, vf_splat((float)side), x)));
-    LM_KEEP_IN_MEMORY(index);
-    vf gap = vf_sub(at->depth, vf_gather(sheet, index));
-    vf slope =
-        vf_max(vf_fma(cosine, spiral->slope_x, vf_mul(sine, spiral->slope_y)), spiral->cone_slope);
-    return vf_keep(vf_less(vf_mul(slope, radius), gap), gap);
-}
-
-// Fernando, "Percentage-closer soft shadows", 2005. `effort` multiplies the filter's taps.
-static vf soft_shadow(const ShadowMap *map, const float *sheet, const SheetPoints *at,
-                      const LitPoints *points, unsigned lanes, int effort) {
-    int side = map->source.side, filtered = effort * SOFT_TAPS;
-    float softness = (float)map->source.softness;
-    v3 normal = v3_times_matrix(&map->from_view, points->face_normal);
-    vf tilt = vf_div(vf_scale(at->texel, (float)map->width), vf_min(normal.z, vf_splat(-0.15f)));
-    vf turn = vf_fma(points->pixel.x, vf_splat(0.5557134f), vf_scale(points->pixel.y, 0.3092692f));
-    Spiral spiral = {vf_cosine_of_turns(turn), vf_sine_of_turns(turn), vf_mul(normal.x, tilt),
-                     vf_mul(normal.y, tilt), vf_scale(at->texel, 0.55f / softness)};
-
-    vf widest = vf_scale(at->coarseness, 0.49f * (float)map->source.border), gaps = vf_splat(0),
-       found = vf_splat(0);
-    unsigned found_some = 0;
-    // Each half of the taps spans the disc, and the lanes' turns fill it, so one can settle a plain
-    // case.
-    for (int half = 0; half < 2; half++) {
-        for (int i = 1 - half; i < SEARCH_TAPS; i += 2) {
-            float share =
-                ((float)i + 0.5f) / SEARCH_TAPS; // the taps crowd in the middle and at the rim
-            vf gap = next_caster_gap(sheet, side, at,
-                                     vf_scale(widest, share * (1 + 1.2f * share * (1 - share))),
-                                     &spiral);
-            gaps = vf_add(gaps, gap);
-            found = vf_select(vf_is_positive(gap), vf_offset(found, 1), found);
-        }
-        found_some = lanes & vm_bits(vf_is_positive(found));
-        if (!found_some) return vf_splat(0);
-        if (half == 0 && !(lanes & vm_bits(vf_less(found, vf_splat(0.5f * SEARCH_TAPS)))))
-            return vf_splat(1);
-    }
-
-    // A lane that has missed the edge of a caster would leave a speck, so it goes by the others.
-    vm has_gap = vm_from_bits(found_some);
-    vf gap_in_texels = vf_keep(has_gap, vf_div(gaps, vf_mul(found, at->texel)));
-    vf radius = vf_clamp(
-        vf_scale(vf_select(has_gap, gap_in_texels, vf_splat(vf_greatest(gap_in_texels))), softness),
-        at->coarseness, widest);
-
-    found = vf_splat(0);
-    for (int i = 0; i < filtered; i++) {
-        vf gap = next_caster_gap(
-            sheet, side, at, vf_scale(radius, sqrtf(((float)i + 0.5f) / (float)filtered)), &spiral);
-        found = vf_select(vf_is_positive(gap), vf_offset(found, 1), found);
-    }
-    return vf_scale(found, 1 / (float)filtered);
-}
-
 // What a batch asks of the shadows.
 typedef struct ShadowQuery {
     const LitPoints *points;
     int count;
-    int effort;          // for soft ones
+    int soft_taps;
     bool is_translucent; // light from behind counts too
 } ShadowQuery;
 
@@ -237,9 +156,13 @@ static void apply_shadow(const Frame *frame, RasterWorker *worker, const ShadeLi
         in_sheet = left & vm_bits(vi_equal(at[i].key, vi_splat(key)));
         if (key != sheet_key) sheet = lm_find_sheet(frame, worker, map, sheet_key = key);
         if (!sheet || worker->lacks_shadows) continue;
-        vf blocked = map->source.softness > 0 ? soft_shadow(map, sheet, &at[i], &query->points[i],
-                                                            in_sheet, query->effort)
-                                              : sharp_shadow(sheet, map->source.side, &at[i]);
+        vf blocked =
+            map->source.softness > 0
+                ? soft_shadow(map,
+                              start_spiral(map, sheet, &at[i], query->points[i].face_normal,
+                                           query->points[i].pixel),
+                              &at[i], in_sheet, query->soft_taps)
+                : sharp_shadow(sheet, map->source.side, &at[i]);
         // The filter's weights need not sum to exactly 1.
         vf passing = vf_keep(vf_less(blocked, vf_splat(0.9999f)), vf_complement(blocked));
         incidences[i].strength =

@@ -23,11 +23,12 @@ typedef struct MipLevel {
     const uint8_t *pixels;
     LinearTexel *texels;
     int width, height;
+    bool is_first;
 } MipLevel;
 
 static inline LinearTexel level_texel(const MipLevel *level, int x, int y) {
     size_t index = (size_t)y * (size_t)level->width + (size_t)x;
-    if (!level->pixels) return level->texels[index];
+    if (!level->is_first) return level->texels[index];
     const uint8_t *pixel = level->pixels + 4 * index;
     const uint16_t *linear = level->tables->linear;
     return (LinearTexel){linear[pixel[0]], linear[pixel[1]], linear[pixel[2]],
@@ -84,7 +85,7 @@ static LinearTexel filter_texel(const MipLevel *level, Footprint across, Footpri
 // For even sides, which is nearly always.
 static void halve_row(const MipLevel *level, size_t y, LinearTexel *out) {
     size_t width = (size_t)level->width;
-    if (!level->pixels) {
+    if (!level->is_first) {
         const LinearTexel *upper = level->texels + 2 * y * width, *lower = upper + width;
         for (size_t x = 0; x < width; x += 2) {
             TexelTotal total = widen_texel(upper[x]) + widen_texel(upper[x + 1]) +
@@ -149,7 +150,7 @@ static inline uint32_t encode_pixel(const SourceTables *tables, const uint8_t *p
 }
 
 static inline uint32_t encode_color(const MipLevel *level, int x, int y, int turn) {
-    if (level->pixels)
+    if (level->is_first)
         return encode_pixel(level->tables,
                             level->pixels + 4 * ((size_t)y * (size_t)level->width + (size_t)x),
                             turn);
@@ -206,9 +207,9 @@ static void store_level(const MipLevel *level, MipContent content, const uint8_t
         for (int i = 0; i < STRIP_COLUMN; i++)
             rows[i] = (strip * STRIP_HEIGHT + i + level->height - 1) % level->height;
         // Most texels are in the first level of one of these two.
-        if (level->pixels && content == MIP_COLOR)
+        if (level->is_first && content == MIP_COLOR)
             encode_strip(*level, rows, MIP_COLOR, NULL, out + STRIP_COLUMN);
-        else if (level->pixels && content == MIP_DATA)
+        else if (level->is_first && content == MIP_DATA)
             encode_strip(*level, rows, MIP_DATA, NULL, out + STRIP_COLUMN);
         else
             encode_strip(*level, rows, content, mask, out + STRIP_COLUMN);
@@ -250,8 +251,11 @@ void lm_fill_mip_levels(MipChain *chain, const uint8_t *pixels, void *memory) {
     size_t half_count = (size_t)level_side(chain->width, 1) * (size_t)level_side(chain->height, 1);
     bool keeps_coverage = chain->content & MIP_KEEPING_COVERAGE;
     SourceTables tables = source_tables(chain, pixels);
-    MipLevel level = {
-        .tables = &tables, .pixels = pixels, .width = chain->width, .height = chain->height};
+    MipLevel level = {.tables = &tables,
+                      .pixels = pixels,
+                      .width = chain->width,
+                      .height = chain->height,
+                      .is_first = true};
     MaskLevel mask = {pixels + tables.alpha_channel, 4, level.width, level.height};
     store_level(&level, chain->content, NULL, chain->texels);
     for (int index = 1; index < chain->level_count; index++) {

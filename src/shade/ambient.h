@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/jobs.h"
-#include "shade/environment.h"
+#include "shade/key_light.h"
 #include "shade/radiance.h"
 
 enum {
@@ -14,15 +14,6 @@ enum {
     REFLECTION_LEVELS = 6, // rougher lobes are so wide that the quadratic serves them too
     AMBIENT_TERMS = 9,     // 1, x, y, z, x x, y y, x y, x z and y z
 };
-
-static const float key_cone = 0.88f; // the cosine of the angle within which a key is gathered
-static const float least_soft_radius = 0.06f; // a smaller one is taken as a sun
-
-typedef struct KeyLight {
-    Vec3 direction;
-    limn_color irradiance; // black if no part of the environment stands out
-    float radius;          // an angle
-} KeyLight;
 
 typedef struct Ambient {
     SceneCache cache;
@@ -34,12 +25,6 @@ typedef struct Ambient {
     RadianceMap reflections;
     int keyless_level;
 } Ambient;
-
-// What one texel of a latitude-longitude picture sends.
-typedef struct SkyPatch {
-    float direction[3], solid_angle;
-    float power[3]; // radiance times solid angle
-} SkyPatch;
 
 // Fills a level, row by row, by blurring `patches`, or without them from `sharp`.
 typedef struct ReflectionJob {

@@ -32,16 +32,17 @@ static ShadeLight *append_light(Lighting *lighting, const View *view, const limn
     return light;
 }
 
-static void append_stand_in(Lighting *lighting, const View *view, SceneAxes axes, KeyLight key,
-                            limn_shader shader) {
+static ShadeLight *append_stand_in(Lighting *lighting, const View *view, SceneAxes axes,
+                                   KeyLight key, limn_shader shader) {
     ShadeLight *light =
         append_light(lighting, view,
                      &(limn_light_desc){.type = LIMN_LIGHT_DIRECTIONAL,
                                         .direction = along_axes(axes, key.direction),
                                         .intensity = key.irradiance});
-    light->is_key = true;
+
     light->shader = shader;
     light->radius = key.radius;
+    return light;
 }
 
 bool lm_prepare_lighting(const limn_scene *scene, const View *view, float exposure_stops,
@@ -73,11 +74,11 @@ bool lm_prepare_lighting(const limn_scene *scene, const View *view, float exposu
         limn_light_desc box = lm_studio_light(i);
         append_stand_in(lighting, view, axes,
                         (KeyLight){box.direction, box.intensity, studio_box_radius},
-                        LIMN_SHADER_PHONG);
-        lighting->lights[lighting->count - 1].is_key = i == 0;
+                        LIMN_SHADER_PHONG)
+            ->is_fill = i > 0;
     }
     if (ambient && !is_black(ambient->key.irradiance))
-        append_stand_in(lighting, view, axes, ambient->key, LIMN_SHADER_PBR);
+        append_stand_in(lighting, view, axes, ambient->key, LIMN_SHADER_PBR)->is_key = true;
     return true;
 }
 

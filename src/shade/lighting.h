@@ -15,7 +15,8 @@ typedef struct ShadeLight {
     bool is_local; // a point or spot light
 
     // The rasterizer alone
-    bool is_key;        // it stands for a part of the environment
+    bool is_key;        // it is the environment's key light, for pbr
+    bool is_fill;       // it casts no shadow
     limn_shader shader; // the only one that it lights; default: both
     float radius;       // the angle that a directional one fills
     struct ShadowMap *shadow;
