@@ -1,6 +1,7 @@
 // Merges the triangles of a glTF mesh's primitives into one mesh with a material for each face. Its
 // lines and its points give a mesh for each material.
 #include "io/gltf.h"
+#include "io/marks.h"
 
 #include <stdlib.h>
 
@@ -334,8 +335,14 @@ static limn_result merge_gltf_primitives(GltfMerger *merger, const GltfPartKey *
     if (merger->primitive_count == 0) return LIMN_OK;
 
     LM_TRY(merge_gltf_indices(merger));
-    LM_TRY(assign_gltf_materials(merger));
     LM_TRY(merge_gltf_vertices(merger));
+    // glTF's default material would leave lines and points white on white.
+    if (keys->corners < 3 && keys->material == lm_json_length(&merger->gltf->materials) &&
+        !merger->desc.colors && !merger->desc.normals) {
+        limn_material grey = lm_neutral_mark_material(loader, &merger->desc);
+        for (size_t i = 0; i < merger->primitive_count; i++) merger->primitives[i].material = grey;
+    }
+    LM_TRY(assign_gltf_materials(merger));
     return lm_load_mesh(loader, &merger->desc, &mesh->parts[mesh->part_count++]);
 }
 

@@ -39,7 +39,7 @@ static float *gather_mark_colors(Loader *loader, const Marks *marks, size_t coun
     return colors;
 }
 
-static limn_material load_neutral_mark_material(Loader *loader, const limn_mesh_desc *mesh) {
+limn_material lm_neutral_mark_material(Loader *loader, const limn_mesh_desc *mesh) {
     limn_material_desc desc = lm_neutral_material(mesh->colors != NULL);
     // Unlit, the usual grey is too light to show against white or against a lit surface.
     bool is_bare = !mesh->colors && !mesh->normals;
@@ -74,7 +74,7 @@ limn_result lm_load_marks(Loader *loader, Text name, const Marks *marks) {
         vec3_to_floats(vec3_sub(marks->positions[mark_position(marks, i)], origin),
                        &positions[3 * i]);
 
-    if (!material.generation) material = load_neutral_mark_material(loader, &desc);
+    if (!material.generation) material = lm_neutral_mark_material(loader, &desc);
     if (desc.point_count) lm_size_points(loader, material, count);
     limn_mesh mesh;
     LM_TRY(lm_load_mesh(loader, &desc, &mesh));

@@ -15,5 +15,8 @@ typedef struct Marks {
 // Adds a mesh and its instance.
 limn_result lm_load_marks(Loader *loader, Text name, const Marks *marks);
 
+// Adds a material for lines or points that have none.
+limn_material lm_neutral_mark_material(Loader *loader, const limn_mesh_desc *mesh);
+
 // Gives a material of points a size at which so many look like a surface, unless it has one.
 void lm_size_points(Loader *loader, limn_material material, size_t count);

@@ -14,7 +14,7 @@ enum {
         256 << 20, // bytes, past which sheets that the last frames did not use are dropped
 };
 
-static const double sharp_texel_pixels = 2.5; // at most; a level's texels are up to twice as fine
+static const double sharp_texel_pixels = 2; // at most; a level's texels are up to twice as fine
 static const double soft_texels_across_picture = 220;
 
 static const double widest_spot = 60; // degrees; a wider one gets a cube

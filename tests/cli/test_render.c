@@ -177,6 +177,31 @@ static void adds_lights(void **state) {
     assert_near(*lit("--point-light 0,0,2,4 --point-light 0,0,1,1"), 2 / M_PI, 2e-3);
 }
 
+static void dims_a_blinding_sun_for_eight_bits_alone(void **state) {
+    (void)state;
+    write_text("sun.gltf",
+               "{\"asset\": {\"version\": \"2.0\"}, \"scenes\": [{\"nodes\": [0]}],"
+               "\"nodes\": [{\"extensions\": {\"KHR_lights_punctual\": {\"light\": 0}}}],"
+               "\"extensions\": {\"KHR_lights_punctual\": {\"lights\": ["
+               "{\"type\": \"directional\", \"intensity\": 3141.593}]}}}");
+#define SUNLIT                                                                                     \
+    "square.obj sun.gltf --view front --env none --material diffuse --color #808080 --tonemap "    \
+    "none"
+    assert_near(*middle(png(SUNLIT)), 128, 1);
+    assert_near(*middle(png(SUNLIT " --exposure 0")), 255, 0);
+    assert_near(*middle(radiance(SUNLIT)), 215.9, 0.5);
+    assert_near(number_at(run_json("render --size 8x8 -o a.png --json " SUNLIT), "light_scale"),
+                1e-3, 1e-6);
+}
+
+static void shows_the_depth_of_a_bare_cloud(void **state) {
+    (void)state;
+    write_text("cloud.obj", "v 0 0 1\nv 0 0 -1\nv 1 0 0\n");
+    float near = *middle(radiance("cloud.obj --eye 0,0,5 --target 0,0,0"));
+    assert_near(near, 0.7, 0.11);
+    assert_near(*middle(radiance("cloud.obj --eye 1,0,5 --target 1,0,0")) / near, 0.36, 0.01);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(draws_the_room_from_its_camera),
@@ -187,6 +212,8 @@ int main(void) {
         FOLDER_TEST(applies_shaders_colors_and_textures),
         FOLDER_TEST(sizes_lines_and_points),
         FOLDER_TEST(adds_lights),
+        FOLDER_TEST(dims_a_blinding_sun_for_eight_bits_alone),
+        FOLDER_TEST(shows_the_depth_of_a_bare_cloud),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

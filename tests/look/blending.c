@@ -45,6 +45,25 @@ TEST(a_blended_surface_that_is_solid_hides_what_is_behind_it) {
     assert_layers_composite(layers, COUNT(layers), (limn_render_desc){0});
 }
 
+TEST(of_two_blended_faces_back_to_back_the_facing_one_shows) {
+    limn_scene *scene = new_dark_scene();
+    for (int is_top = 0; is_top < 2; is_top++) {
+        limn_material_desc paint =
+            glowing_material(is_top ? (limn_color){1, 0, 0} : (limn_color){0, 0, 1});
+        paint.alpha_mode = LIMN_ALPHA_BLEND;
+        paint.alpha = 0.5f;
+        paint.two_sided = true;
+        add_panel(scene, is_top ? panel_facing_up(0, 9) : panel_facing_down(0, 9), paint);
+    }
+    for (int side = -1; side <= 1; side += 2) {
+        limn_vec3 seen =
+            rasterized_light(scene, (limn_camera_desc){.eye = {2, 3 * side, 1}, .fov = 20});
+        assert_near(seen.x, side > 0 ? 0.5 : 0, 1e-3);
+        assert_near(seen.z, side > 0 ? 0 : 0.5, 1e-3);
+    }
+    free_scene(scene);
+}
+
 static limn_scene *new_light_table(void) {
     limn_scene *scene = new_dark_scene();
     add_panel(scene, panel_facing_up(0, 40), glowing_material((limn_color){1, 2, 3}));
@@ -87,6 +106,7 @@ int run_blending_tests(void) {
         cmocka_unit_test(crossing_surfaces_blend_in_depth_order_however_they_are_submitted),
         cmocka_unit_test(no_layer_of_many_is_lost),
         cmocka_unit_test(a_blended_surface_that_is_solid_hides_what_is_behind_it),
+        cmocka_unit_test(of_two_blended_faces_back_to_back_the_facing_one_shows),
         cmocka_unit_test(thin_glass_tints_what_is_behind_it),
         cmocka_unit_test(solid_glass_absorbs_by_its_thickness),
     };

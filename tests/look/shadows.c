@@ -288,6 +288,34 @@ TEST(maps_are_kept_until_the_light_or_a_caster_changes) {
     }
 }
 
+TEST(no_light_gets_into_the_corners_of_a_closed_room) {
+    enum { SIDE = 160 };
+    for (int is_soft = 0; is_soft < 2; is_soft++) {
+        limn_scene *scene = is_soft ? new_scene(1, NULL) : new_dark_scene();
+        add_slab(scene, -1, 1, 4, chalk());
+        if (!is_soft)
+            shine_from(scene, LIMN_LIGHT_DIRECTIONAL, (limn_vec3){-0.3, 0.75, 0.7}, grey(3));
+        // The light falls on the back wall from beyond the ceiling and the left wall.
+        Pair pair = expose_pair(
+            scene, (limn_camera_desc){.eye = {0.5, -0.3, 1}, .target = {-1, 0.5, -2}, .fov = 60},
+            SIDE, SIDE);
+        double dark = share_lit(&pair, 3 * SIDE / 4, 3 * SIDE / 5), leaked = 0;
+        assert_near(dark, is_soft ? 0.55 : 0, is_soft ? 0.15 : 0);
+        int count = 0;
+        for (int i = 0; i < SIDE * SIDE; i++) {
+            double bare = light_at(&pair.bare, i % SIDE, i / SIDE).x;
+            if (fabs(bare / light_at(&pair.bare, 3 * SIDE / 4, 3 * SIDE / 5).x - 1) > 1e-3)
+                continue; // another wall
+            leaked += (share_lit(&pair, i % SIDE, i / SIDE) - dark) / (1 - dark);
+            count++;
+        }
+        assert_true(count > SIDE * SIDE / 5);
+        assert_near(leaked / count, 0, is_soft ? 0.01 : 0.001);
+        free_pair(&pair);
+        free_scene(scene);
+    }
+}
+
 int run_shadow_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_of_light_casts_the_shadows_that_rays_find),
@@ -297,6 +325,7 @@ int run_shadow_tests(void) {
         cmocka_unit_test(shadows_are_sharp_two_metres_away_in_a_scene_ten_kilometres_wide),
         cmocka_unit_test(planes_and_balls_do_not_shadow_themselves),
         cmocka_unit_test(a_shadow_begins_at_the_foot_of_a_thin_wall),
+        cmocka_unit_test(no_light_gets_into_the_corners_of_a_closed_room),
         cmocka_unit_test(maps_are_kept_until_the_light_or_a_caster_changes),
     };
     return cmocka_run_group_tests_name("shadows", tests, NULL, NULL);
