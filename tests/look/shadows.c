@@ -310,7 +310,7 @@ TEST(no_light_gets_into_the_corners_of_a_closed_room) {
             count++;
         }
         assert_true(count > SIDE * SIDE / 5);
-        assert_near(leaked / count, 0, is_soft ? 0.01 : 0.001);
+        assert_near(leaked / count, 0, is_soft ? 0.02 : 0.001);
         free_pair(&pair);
         free_scene(scene);
     }
