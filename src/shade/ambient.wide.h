@@ -95,12 +95,13 @@ typedef struct GlossyLobe {
     vf roughness;
 } GlossyLobe;
 
-// A rough lobe leans from the mirror direction towards the normal.
+// A rough lobe leans from the mirror direction towards the normal, by a fit to the path tracer.
 LM_WIDE GlossyLobe glossy_lobe(const Lighting *lighting, v3 normal, v3 to_eye, vf roughness) {
-    return (GlossyLobe){
-        v3_times_matrix(&lighting->to_scene_axes,
-                        v3_mix(reflect_about(to_eye, normal), normal, vf_square(roughness))),
-        roughness};
+    vf alpha = vf_square(roughness),
+       lean = vf_mul(alpha, vf_fma(alpha, vf_splat(0.8f), vf_splat(0.2f)));
+    return (GlossyLobe){v3_times_matrix(&lighting->to_scene_axes,
+                                        v3_mix(reflect_about(to_eye, normal), normal, lean)),
+                        roughness};
 }
 
 // The share of a lobe that the quadratic serves.
