@@ -5,7 +5,7 @@
 static void destroy_ground(limn_context *context, SceneCache *cache) { lm_free(context, cache); }
 
 // Returns the scene's height.
-static double place_ground(const limn_scene *scene, Ground *ground) {
+static double fit_ground(const limn_scene *scene, Ground *ground) {
     SceneAxes axes = lm_scene_axes(scene);
     double low[3], high[3];
     lm_scene_extent(scene, (Vec3[]){axes.right, axes.up, axes.front}, low, high);
@@ -66,8 +66,7 @@ static limn_result shade_ground(Rasterizer *rasterizer, Ground *ground) {
                      ground->hidden};
     float *half_blurred = lm_arena_push(&context->frame_arena, 1, sizeof ground->hidden);
     if (!job.heights || !half_blurred) return fail_out_of_memory(context);
-    LM_TRY(
-        measure_heights(rasterizer, ground, place_ground(rasterizer->scene, ground), job.heights));
+    LM_TRY(measure_heights(rasterizer, ground, fit_ground(rasterizer->scene, ground), job.heights));
     lm_parallel_for(context, GROUND_SIDE, rasterizer->kernels->ground, &job);
     blur_ground(ground->hidden, 1, GROUND_SIDE, half_blurred);
     blur_ground(half_blurred, GROUND_SIDE, 1, ground->hidden);
