@@ -235,12 +235,12 @@ static const RoomFinish room_finishes[ROOM_FINISH_COUNT] = {
     [ROOM_GREEN]   = {"green",   ROOM_MATTE,     .color = {0.10f, 0.38f, 0.22f}},
     [ROOM_LACQUER] = {"lacquer", ROOM_MATTE,     .color = {0.85f, 0.85f, 0.84f}},
     [ROOM_EBONY]   = {"ebony",   ROOM_MATTE,     .color = {0.03f, 0.025f, 0.02f}},
-    [ROOM_LAMP]    = {"lamp",    ROOM_MATTE,     .emission = {5.9f, 6.2f, 6.9f}},
+    [ROOM_LAMP]    = {"lamp",    ROOM_MATTE,     .emission = {7.7f, 8.1f, 9.0f}},
     [ROOM_CANVAS]  = {"canvas",  ROOM_MATTE,     {0.9f, 0.9f, 0.9f},
                       .paint = room_paint_landscape, .repeats = {1, 1}},
     [ROOM_OAK]     = {"oak",     ROOM_VARNISHED, {1, 1, 1},             .roughness = 0.35f,
                       .paint = room_paint_planks, .repeats = {2, 2.5f}},
-    [ROOM_SLATE]   = {"slate",   ROOM_VARNISHED, {0.07f, 0.08f, 0.10f}, .roughness = 0.5f},
+    [ROOM_SLATE]   = {"slate",   ROOM_VARNISHED, {0.07f, 0.08f, 0.10f}, .roughness = 0.8f},
     [ROOM_BLUE]    = {"blue",    ROOM_VARNISHED, {0.03f, 0.17f, 0.58f}, .roughness = 0.1f},
     [ROOM_GOLD]    = {"gold",    ROOM_METAL,     {1.00f, 0.68f, 0.22f}, .roughness = 0.3f},
     [ROOM_MIRROR]  = {"mirror",  ROOM_METAL,     {0.82f, 0.86f, 0.92f}, .roughness = 0},
@@ -280,8 +280,8 @@ static const RoomObject room_objects[] = {
 
 // They stand in for the panels and their bounced light in the rasterizer.
 static const limn_light_desc room_lights[] = {
-    {"key",  .intensity = {5.4f, 5.0f, 4.3f},    .position = {0, 2.2, -0.1}},
-    {"fill", .intensity = {7.0f, 7.3f, 7.9f},    .position = {0.5, 2.3, 2.4}},
+    {"key",  .intensity = {8.0f, 7.3f, 6.2f},    .position = {0.3, 2.4, 1.0}},
+    {"fill", .intensity = {4.0f, 4.2f, 4.6f},    .position = {-0.9, 2.0, 3.0}},
     {"night", LIMN_LIGHT_DIRECTIONAL, .direction = {0, 1, 0}}, // which puts out the studio's key light
 };
 // clang-format on
