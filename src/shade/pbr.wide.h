@@ -39,8 +39,8 @@ LM_WIDE v3 pbr_ambient(const Lighting *lighting, const Bsdf *bsdf, const Reflect
     return sum;
 }
 
-// Half of a disc's light is reflected by facets within about 0.4 of its radius, as half of GGX's lie
-// within alpha.
+// Half of a disc's light is reflected by facets within about 0.4 of its radius, as half of GGX's
+// lie within alpha.
 LM_WIDE vf widened_alpha(vf roughness, float radius) {
     vf alpha = vf_square(roughness);
     return vf_sqrt(vf_fma(alpha, alpha, vf_splat(0.16f * radius * radius)));
