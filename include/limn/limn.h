@@ -637,7 +637,7 @@ typedef struct limn_render_desc {
     int antialiasing; // samples in a pixel, 1 or 4; default: 4
     limn_shadows shadows;
     bool wireframe;  // draws the triangles' edges over the shading
-    bool no_culling; // draws every meshlet: the same picture, more slowly
+    bool no_culling; // draws every meshlet, decodes every texture: the same picture, more slowly
 } limn_render_desc;
 
 typedef enum limn_stage {

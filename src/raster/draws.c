@@ -304,11 +304,21 @@ limn_result lm_collect_draws(limn_scene *scene, Frame *frame) {
 }
 
 limn_result lm_complete_materials(limn_scene *scene, Frame *frame, uint32_t *textures_built) {
-    size_t first = 0;
-    while (first < frame->draw_count && !lm_has_unbuilt_maps(frame->draws[first].material)) first++;
-    if (first == frame->draw_count) return LIMN_OK;
-    LM_TRY(lm_build_mip_chains(scene, textures_built));
-    for (size_t i = first; i < frame->draw_count; i++)
-        lm_drop_unbuilt_maps(frame->draws[i].material);
+    const Draw *end = frame->draws + frame->draw_count;
+    bool any_due = false;
+    for (const Draw *draw = frame->draws; draw < end; draw++) {
+        ShadeMaterial *material = draw->material;
+        if (material->is_complete) continue;
+        if (frame->desc.no_culling || atomic_load(&material->is_shown))
+            any_due |= lm_call_for_maps(material, MAP_COUNT);
+        else if (draw->opacity == OPACITY_MASKED)
+            any_due |= lm_call_for_maps(material, MAP_ALPHA);
+    }
+    if (any_due) LM_TRY(lm_build_mip_chains(scene, textures_built));
+    for (const Draw *draw = frame->draws; draw < end; draw++) {
+        ShadeMaterial *material = draw->material;
+        if (!material->is_complete && (any_due || atomic_load(&material->is_shown)))
+            lm_settle_maps(material);
+    }
     return LIMN_OK;
 }

@@ -6,7 +6,7 @@
 // Lists, numbers, transforms and culls the draws, and requests their textures.
 limn_result lm_collect_draws(limn_scene *scene, Frame *frame);
 
-// Builds the textures that the draws lack.
+// Builds the masks that the draws lack, and the other textures of those that tiles have shown.
 limn_result lm_complete_materials(limn_scene *scene, Frame *frame, uint32_t *textures_built);
 
 typedef struct Ball {

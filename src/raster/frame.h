@@ -108,7 +108,7 @@ typedef struct RasterWorker {
     ShadeLight *tile_lights;
     struct BlendLayer *spare_layers;
     struct SheetRequest *requests;
-    bool lacks_shadows; // the tile at hand has made a request, and will be drawn again
+    bool must_repeat; // the tile at hand lacks a texture or a shadow sheet, and will be drawn again
     uint64_t meshlets, triangles, covered_pixels;
     double stage_ms[LIMN_STAGE_COUNT];
 } RasterWorker;

@@ -100,9 +100,6 @@ limn_result lm_bin_pass(Rasterizer *rasterizer, Frame *frame) {
                     frame);
     lm_charge_stage(rasterizer, LIMN_STAGE_GEOMETRY);
 
-    LM_TRY(lm_complete_materials(rasterizer->scene, frame, &rasterizer->stats->textures_built));
-    lm_charge_stage(rasterizer, LIMN_STAGE_TEXTURES);
-
     if (any_worker_out_of_memory(frame) || !lm_order_tiles(frame))
         return fail_out_of_memory(frame->context);
     frame->tiles_left = frame_tile_count(frame);
@@ -127,6 +124,9 @@ static void charge_tiles(Rasterizer *rasterizer, const Frame *frame) {
 }
 
 limn_result lm_run_tiles(Rasterizer *rasterizer, Frame *frame) {
+    LM_TRY(lm_complete_materials(rasterizer->scene, frame, &rasterizer->stats->textures_built));
+    lm_charge_stage(rasterizer, LIMN_STAGE_TEXTURES);
+
     lm_parallel_for(frame->context, frame->tiles_left, rasterizer->kernels->tile, frame);
     size_t kept = 0;
     for (size_t i = 0; i < frame->tiles_left; i++)

@@ -22,7 +22,7 @@ limn_result lm_begin_pass(Rasterizer *rasterizer, Frame *frame);
 // Files the meshlets under the tiles. The lighting must be ready.
 limn_result lm_bin_pass(Rasterizer *rasterizer, Frame *frame);
 
-// Draws the tiles that are left. Those that lack a shadow sheet stay so.
+// Draws the tiles that are left. Those that lack a texture or a shadow sheet stay so.
 limn_result lm_run_tiles(Rasterizer *rasterizer, Frame *frame);
 
 // All three, for a frame without colour.

@@ -49,10 +49,10 @@ LM_WIDE void finish_frames(ShadeBatch *batch, const Parcel *parcels) {
     }
 }
 
-// A tile that will be drawn again only goes on to find the other sheets that it lacks.
+// A tile that will be drawn again only goes on to find the sheets that it lacks.
 static void shade_batch(ShadeBatch *batch, const Parcel *parcels) {
     if (is_lit(batch->draw)) finish_frames(batch, parcels);
-    if (batch->worker->lacks_shadows) {
+    if (batch->worker->must_repeat) {
         Incidence incidences[SHADE_BATCH];
         for (size_t i = 0; batch->needs.shadows && i < batch->lighting->count; i++)
             light_batch(batch, &batch->lighting->lights[i], incidences);
@@ -69,6 +69,11 @@ static void shade_draw(const Frame *frame, RasterWorker *worker, const Draw *dra
                        const Lighting *lighting) {
     DrawPixels *pixels = &worker->tile->draw_pixels;
     claim_fragments(worker->tile, draw);
+    if (!draw->material->is_complete) {
+        atomic_store_explicit(&draw->material->is_shown, true, memory_order_relaxed);
+        worker->must_repeat = true;
+    }
+    if (worker->must_repeat && !frame->has_shadows) return;
     make_parcels(worker->tile);
     group_triangles(pixels);
     ShadeBatch batch;

@@ -236,7 +236,7 @@ const float *lm_find_sheet(const Frame *frame, RasterWorker *worker, ShadowMap *
             atomic_store_explicit(&sheet->last_used, map->clock, memory_order_relaxed);
         return sheet->depths;
     }
-    worker->lacks_shadows = true;
+    worker->must_repeat = true;
     SheetRequest *request = worker->requests;
     for (int recent = 0; request && recent < 32; request = request->next, recent++)
         if (request->map == map && request->key == key) return NULL;

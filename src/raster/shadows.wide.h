@@ -155,7 +155,7 @@ static void apply_shadow(const Frame *frame, RasterWorker *worker, const ShadeLi
         int32_t key = vi_lane(&at[i].key, (size_t)__builtin_ctz(left));
         in_sheet = left & vm_bits(vi_equal(at[i].key, vi_splat(key)));
         if (key != sheet_key) sheet = lm_find_sheet(frame, worker, map, sheet_key = key);
-        if (!sheet || worker->lacks_shadows) continue;
+        if (!sheet || worker->must_repeat) continue;
         vf blocked =
             map->source.softness > 0
                 ? soft_shadow(map,

@@ -19,7 +19,7 @@ static void run_tile_job(void *shared, size_t index, int worker_index) {
 
     memset(tile->seen, 0, sizeof tile->seen);
     memset(tile->open, 255, sizeof tile->open);
-    tile->has_blending = worker->lacks_shadows = false;
+    tile->has_blending = worker->must_repeat = false;
 
     uint64_t triangles_before = worker->triangles;
     size_t entry_count = lm_sort_tile_entries(frame, worker, (size_t)number);
@@ -34,8 +34,8 @@ static void run_tile_job(void *shared, size_t index, int worker_index) {
         complete_tile(frame, worker);
     charge_stage(frame, worker, LIMN_STAGE_SHADE, &since);
 
-    frame->unfinished[number] = worker->lacks_shadows;
-    if (worker->lacks_shadows) {
+    frame->unfinished[number] = worker->must_repeat;
+    if (worker->must_repeat) {
         worker->triangles = triangles_before;
         return;
     }

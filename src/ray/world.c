@@ -382,8 +382,10 @@ limn_result lm_prepare_world_materials(limn_scene *scene, const World *world, li
                                  &materials[slot]))
             return fail_out_of_memory(scene->context);
     }
+    for (size_t slot = 0; slot < count; slot++)
+        if (materials[slot].is_prepared) lm_call_for_maps(&materials[slot], MAP_COUNT);
     LM_TRY(lm_build_mip_chains(scene, textures_built));
     for (size_t slot = 0; slot < count; slot++)
-        if (materials[slot].is_prepared) lm_drop_unbuilt_maps(&materials[slot]);
+        if (materials[slot].is_prepared) lm_settle_maps(&materials[slot]);
     return LIMN_OK;
 }

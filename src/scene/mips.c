@@ -117,7 +117,7 @@ static bool run_texture_tasks(TextureQueue *queue) {
 
 static bool has_unbuilt_chain(const Texture *texture) {
     for (const MipChain *chain = texture->chains; chain; chain = chain->next)
-        if (!chain->built) return !texture->undecodable;
+        if (chain->is_due && !chain->built) return !texture->undecodable;
     return false;
 }
 

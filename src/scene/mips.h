@@ -34,7 +34,7 @@ typedef enum MipContent {
 typedef struct MipChain {
     struct MipChain *next;
     MipContent content;
-    bool built;
+    bool is_due, built; // a requested chain is not built until it, or one beside it, is due
     int width, height, level_count;
     int32_t level_starts[MIP_LEVELS]; // in texels
     _Alignas(CACHE_LINE) uint32_t texels[];
@@ -48,7 +48,7 @@ struct Texture;
 // Finds the chain, or makes one to be filled by lm_build_mip_chains. Returns null without memory.
 MipChain *lm_request_mip_chain(limn_context *context, struct Texture *texture, MipContent content);
 
-// Fills the scene's requested chains in parallel, and adds the number of textures worked on to
+// Fills the scene's due chains in parallel, and adds the number of textures worked on to
 // `built`. A texture that cannot be decoded gets a warning, and its chains stay unbuilt.
 limn_result lm_build_mip_chains(limn_scene *scene, uint32_t *built);
 

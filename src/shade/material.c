@@ -125,18 +125,26 @@ bool lm_prepare_material(limn_scene *scene, const Material *material, limn_filte
             return false;
     }
     prepared->features = find_features(prepared, use);
+    prepared->is_complete = true;
+    for (MapRole role = 0; role < MAP_COUNT; role++)
+        prepared->is_complete &= !prepared->maps[role].chain || prepared->maps[role].chain->built;
     return true;
 }
 
-static bool is_unbuilt(const Sampler *sampler) { return sampler->chain && !sampler->chain->built; }
-
-bool lm_has_unbuilt_maps(const ShadeMaterial *material) {
-    for (MapRole role = 0; role < MAP_COUNT; role++)
-        if (is_unbuilt(&material->maps[role])) return true;
-    return false;
+bool lm_call_for_maps(ShadeMaterial *material, MapRole role) {
+    bool any_unbuilt = false;
+    for (MapRole i = 0; i < MAP_COUNT; i++) {
+        MipChain *chain = material->maps[i].chain;
+        if (!chain || chain->built || (role != MAP_COUNT && role != i)) continue;
+        any_unbuilt = chain->is_due = true;
+    }
+    return any_unbuilt;
 }
 
-void lm_drop_unbuilt_maps(ShadeMaterial *material) {
-    for (MapRole role = 0; role < MAP_COUNT; role++)
-        if (is_unbuilt(&material->maps[role])) material->maps[role].chain = NULL;
+void lm_settle_maps(ShadeMaterial *material) {
+    material->is_complete = true;
+    for (Sampler *map = material->maps; map < material->maps + MAP_COUNT; map++) {
+        if (map->chain && map->chain->is_due && !map->chain->built) map->chain = NULL;
+        material->is_complete &= !map->chain || map->chain->built;
+    }
 }

@@ -4,8 +4,8 @@
 #include "scene/scene.h"
 
 typedef struct Sampler {
-    const MipChain *chain; // null where there is no map
-    limn_filter filter;    // never the default
+    MipChain *chain;    // null where there is no map
+    limn_filter filter; // never the default
     limn_wrap wrap_u, wrap_v;
     int uv_set;
     limn_channel channel;
@@ -29,6 +29,8 @@ typedef struct ShadeMaterial {
     Sampler maps[MAP_COUNT];
     unsigned features;
     bool is_prepared;
+    bool is_complete;     // all its chains are built
+    atomic_bool is_shown; // by some tile, while it is not complete
 } ShadeMaterial;
 
 // Decides which maps are needed, and what becomes of blending.
@@ -62,10 +64,12 @@ static inline limn_shader choose_shader(limn_shader of_frame, const Instance *in
     return LIMN_SHADER_PBR;
 }
 
-bool lm_has_unbuilt_maps(const ShadeMaterial *material);
+// Makes a map due, or all of them for MAP_COUNT. Returns whether that leaves anything to build.
+bool lm_call_for_maps(ShadeMaterial *material, MapRole role);
 
-// For after lm_build_mip_chains, when those maps' textures have turned out to be undecodable.
-void lm_drop_unbuilt_maps(ShadeMaterial *material);
+// For after lm_build_mip_chains: drops the maps that have turned out to be undecodable, and finds
+// whether the material is complete.
+void lm_settle_maps(ShadeMaterial *material);
 
 // The UV set that generated tangents follow.
 static inline int tangent_uv_set(const ShadeMaterial *material) {
