@@ -156,6 +156,24 @@ TEST(each_allocation_may_be_refused) {
     free_picture(&picture);
 }
 
+TEST(a_hidden_texture_is_built_when_it_first_shows) {
+    limn_scene *scene = new_scene(2, NULL);
+    set_uniform_sky(scene, 1);
+    limn_material_desc material = limn_diffuse_material(grey(1));
+    limn_instance lid = add_panel(scene, panel_facing_up(1, 8), material);
+    material.base_color_map = add_halves(scene, (Pixel){0, 0, 0, 255}, (Pixel){0, 0, 0, 255});
+    add_panel(scene, panel_facing_up(0, 4), material);
+    limn_camera_desc camera = light_meter((limn_vec3){0, 3, 0}, (limn_vec3){0, 0, 0});
+    for (int shown = 0; shown < 2; shown++) {
+        assert_ok(limn_hide_instance(scene, lid, shown));
+        Plate plate = expose(scene, 8, 8, (limn_render_desc){.camera = &camera});
+        assert_int_equal(plate.stats.textures_built, shown);
+        assert_near(light_at(&plate, 4, 4).x, !shown, 0.01);
+        free_plate(&plate);
+    }
+    free_scene(scene);
+}
+
 int run_sameness_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_thread_count_gives_the_same_bytes),
@@ -164,6 +182,7 @@ int run_sameness_tests(void) {
         cmocka_unit_test(back_ends_agree),
         cmocka_unit_test(a_steady_frame_allocates_nothing),
         cmocka_unit_test(each_allocation_may_be_refused),
+        cmocka_unit_test(a_hidden_texture_is_built_when_it_first_shows),
     };
     return cmocka_run_group_tests_name("sameness", tests, NULL, NULL);
 }
