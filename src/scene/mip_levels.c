@@ -268,7 +268,7 @@ void lm_fill_mip_levels(MipChain *chain, const uint8_t *pixels, void *memory) {
         uint8_t *alphas = keeps_coverage
                               ? (uint8_t *)(scratch + half_count) + (size_t)(index % 2) * half_count
                               : NULL;
-        if (alphas) mask = lm_halve_mask(&mask, (const uint16_t *)scratch + 3, 4, alphas);
+        if (keeps_coverage) mask = lm_halve_mask(&mask, (const uint16_t *)scratch + 3, 4, alphas);
         store_level(&level, chain->content, alphas, chain->texels + chain->level_starts[index]);
     }
 }
