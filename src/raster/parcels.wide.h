@@ -137,6 +137,8 @@ LM_WIDE void make_parcels(Tile *tile) {
             *filling =
                 (Parcel){.ids = packed->ids, .places = packed->places, .first_share = NO_SHARE};
             filled = 0;
+            // Idle lanes have a say in which shortcuts a parcel takes, so they must not be stale.
+            vi_store(packed->places, vi_splat(0));
         }
         vi_compress(packed->ids + filled, vi_load(share->ids), share->lanes);
         vi_compress(packed->places + filled, share_places(tile, share), share->lanes);

@@ -85,14 +85,21 @@ TEST(culling_changes_nothing) {
                           furnish(new_scene(1, NULL), 10 + view), view, true);
 }
 
+// In floats, which show the last bit, and on a back end that leaves a vector's idle lanes
+// unwritten.
 TEST(earlier_frames_change_nothing) {
     for (int seed = 0; seed < 2; seed++) {
-        limn_scene *used = furnish(new_scene(2, NULL), seed);
-        for (int view = 1; view < VIEWS; view++) {
-            Picture picture = take_view(used, view, false);
-            free_picture(&picture);
+        limn_scene *scene = furnish(new_scene(2, NULL), seed);
+        assert_ok(limn_set_simd(limn_scene_context(scene), LIMN_SIMD_PORTABLE));
+        Plate plates[VIEWS + 1];
+        for (int view = 0; view <= VIEWS; view++) {
+            limn_camera_desc camera = busy_camera(view % VIEWS);
+            plates[view] = expose(scene, WIDTH, HEIGHT, whole_look(&camera, view % VIEWS));
         }
-        assert_same_views(furnish(new_scene(2, NULL), seed), used, 0, false);
+        assert_memory_equal(plates[0].pixels, plates[VIEWS].pixels,
+                            sizeof(float[WIDTH * HEIGHT][4]));
+        for (int view = 0; view <= VIEWS; view++) free_plate(&plates[view]);
+        free_scene(scene);
     }
 }
 
