@@ -107,6 +107,12 @@ static unsigned find_features(const ShadeMaterial *material, MaterialUse use) {
     return spreads ? features | FEATURE_SPREADS : features;
 }
 
+static bool has_all_chains(const ShadeMaterial *material) {
+    for (const Sampler *map = material->maps; map < material->maps + MAP_COUNT; map++)
+        if (map->chain && !map->chain->built) return false;
+    return true;
+}
+
 bool lm_prepare_material(limn_scene *scene, const Material *material, limn_filter filter,
                          MaterialUse use, ShadeMaterial *prepared) {
     *prepared = (ShadeMaterial){.desc = material ? material->desc : limn_default_material(),
@@ -125,9 +131,7 @@ bool lm_prepare_material(limn_scene *scene, const Material *material, limn_filte
             return false;
     }
     prepared->features = find_features(prepared, use);
-    prepared->is_complete = true;
-    for (MapRole role = 0; role < MAP_COUNT; role++)
-        prepared->is_complete &= !prepared->maps[role].chain || prepared->maps[role].chain->built;
+    prepared->is_complete = has_all_chains(prepared);
     return true;
 }
 
@@ -142,9 +146,7 @@ bool lm_call_for_maps(ShadeMaterial *material, MapRole role) {
 }
 
 void lm_settle_maps(ShadeMaterial *material) {
-    material->is_complete = true;
-    for (Sampler *map = material->maps; map < material->maps + MAP_COUNT; map++) {
+    for (Sampler *map = material->maps; map < material->maps + MAP_COUNT; map++)
         if (map->chain && map->chain->is_due && !map->chain->built) map->chain = NULL;
-        material->is_complete &= !map->chain || map->chain->built;
-    }
+    material->is_complete = has_all_chains(material);
 }
