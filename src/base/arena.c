@@ -53,7 +53,7 @@ static void *bump_arena(Arena *arena, size_t size) {
     }
     size_t end = block->used + size;
     if (end > block->committed) {
-        // Doubling leaves room for frames that differ only in how threads shared the work.
+
         size_t committed = LM_MIN(round_up(2 * end, HUGE_PAGE), block->reserved);
         char *fresh = (char *)block + block->committed;
         arena->system_calls++;
@@ -73,6 +73,18 @@ void *lm_arena_push(Arena *arena, size_t count, size_t size) {
     pthread_mutex_unlock(&arena->lock);
     if (memory) LM_UNPOISON(memory, bytes);
     return memory;
+}
+
+void lm_arena_leave_room(Arena *arena) {
+    if (!arena->current) return;
+    size_t used = arena->current->used;
+    for (const ArenaBlock *block = arena->first; block != arena->current; block = block->next)
+        used += block->reserved;
+    // In small pieces, so that no block's end is passed over.
+    size_t spare = used > arena->most_used + arena->most_used / 8 ? used / 4 : 0;
+    for (size_t pushed = 0; pushed < spare; pushed += ARENA_CURSOR_SPAN)
+        lm_arena_push(arena, 1, ARENA_CURSOR_SPAN);
+    arena->most_used = LM_MAX(arena->most_used, used);
 }
 
 ArenaMark lm_arena_mark(const Arena *arena) {

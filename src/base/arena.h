@@ -15,6 +15,7 @@ typedef struct Arena {
     ArenaBlock *first, *current;
     pthread_mutex_t lock;
     unsigned system_calls; // reservations and commits so far
+    size_t most_used;      // by a frame
 } Arena;
 
 void lm_arena_create(Arena *arena);
@@ -22,6 +23,10 @@ void lm_arena_destroy(Arena *arena);
 
 // Returns uninitialized memory aligned to a cache line, or null. Any thread may call it.
 void *lm_arena_push(Arena *arena, size_t count, size_t size);
+
+// For the end of a frame. If that took clearly more than any before it, commits room to spare, so
+// that the same frame never needs more, however the threads then share its work.
+void lm_arena_leave_room(Arena *arena);
 
 // Takes everything back, and keeps the pages for the next use.
 void lm_arena_reset(Arena *arena);

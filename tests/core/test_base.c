@@ -62,6 +62,23 @@ TEST(arena_chains_blocks_and_reuses_them_after_a_reset) {
     lm_arena_destroy(&arena);
 }
 
+TEST(arena_has_room_for_a_frame_that_takes_a_little_more) {
+    for (size_t size = mebibyte; size < 40 * mebibyte; size += mebibyte / 4) {
+        Arena arena;
+        lm_arena_create(&arena);
+        unsigned system_calls[2];
+        for (size_t frame = 0; frame < 2; frame++) {
+            lm_arena_reset(&arena);
+            for (size_t used = 0; used < size + frame * size / 20; used += 32768)
+                assert_non_null(lm_arena_push(&arena, 1, 32768));
+            lm_arena_leave_room(&arena);
+            system_calls[frame] = arena.system_calls;
+        }
+        assert_int_equal(system_calls[1], system_calls[0]);
+        lm_arena_destroy(&arena);
+    }
+}
+
 static void fill_arena_under_a_limit(__attribute__((unused)) void *argument) {
     char text[64] = "";
     FILE *file = fopen("/proc/self/statm", "r");
@@ -271,6 +288,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arena_pieces_are_aligned_and_apart),
         cmocka_unit_test(arena_chains_blocks_and_reuses_them_after_a_reset),
+        cmocka_unit_test(arena_has_room_for_a_frame_that_takes_a_little_more),
         cmocka_unit_test(arena_works_in_a_small_address_space),
         cmocka_unit_test(heap_splits_and_merges),
         cmocka_unit_test(heap_blocks_never_overlap_and_all_return),
