@@ -44,6 +44,10 @@ typedef struct limn_load_desc {
     void *user;
     // Receives the name of the format that the file was read as: one of those above, or "assimp".
     const char **format_found;
+    // Receives the pose that all the file's instances, lights and cameras are attached to, under
+    // `transform`. Its rig has the file's nodes, or a single one. Without this, only a file with
+    // animations, skins or morph targets gets a pose.
+    limn_pose *pose;
 } limn_load_desc;
 
 // Adds a file's objects to the scene, each as a named instance whose triangles, lines or points all

@@ -29,6 +29,9 @@ extern "C" {
 #define LIMN_MAX_MESH_VERTICES 500000000
 #define LIMN_MAX_THREADS 1024
 #define LIMN_MAX_MARK_SIZE 256
+#define LIMN_MAX_MESH_BONES 65536
+#define LIMN_MAX_CAPSULE_BUDGET 64
+#define LIMN_MAX_SEGMENTS 1024
 
 typedef enum limn_result {
     LIMN_OK,
@@ -147,7 +150,17 @@ typedef struct limn_mesh     { uint32_t index, generation; } limn_mesh;
 typedef struct limn_instance { uint32_t index, generation; } limn_instance;
 typedef struct limn_light    { uint32_t index, generation; } limn_light;
 typedef struct limn_camera   { uint32_t index, generation; } limn_camera;
+typedef struct limn_rig      { uint32_t index, generation; } limn_rig;
+typedef struct limn_clip     { uint32_t index, generation; } limn_clip;
+typedef struct limn_pose     { uint32_t index, generation; } limn_pose;
 // clang-format on
+
+// Hangs an instance, a light or a camera from a node of a pose. Its coordinates are then the
+// node's.
+typedef struct limn_attachment {
+    limn_pose pose; // null: it stands in the scene itself
+    uint32_t node;
+} limn_attachment;
 
 LIMN_API limn_result limn_create_scene(limn_context *context, limn_scene **scene);
 LIMN_API void limn_destroy_scene(limn_scene *scene);
@@ -167,10 +180,10 @@ LIMN_API limn_result limn_set_up_axis(limn_scene *scene, limn_axis up);
 LIMN_API limn_axis limn_get_up_axis(const limn_scene *scene);
 
 typedef struct limn_scene_info {
-    size_t textures, materials, meshes, instances, lights, cameras;
+    size_t textures, materials, meshes, instances, lights, cameras, rigs, clips, poses;
     uint64_t triangles, lines, points; // of the instances that are not hidden
     bool empty;                        // none of those can be drawn; the bounds are then zero
-    limn_vec3 low, high;               // their exact bounds
+    limn_vec3 low, high;               // their exact bounds, as posed
 } limn_scene_info;
 
 LIMN_API limn_result limn_get_scene_info(limn_scene *scene, limn_scene_info *info);
@@ -326,6 +339,24 @@ LIMN_API limn_material limn_next_material(const limn_scene *scene, limn_material
 
 // ---- Meshes ------------------------------------------------------------------------------------
 
+// What a weight of 1 adds to each vertex: packed x y z, or null for nothing.
+typedef struct limn_morph_target {
+    const float *positions, *normals, *tangents;
+} limn_morph_target;
+
+// What a skinned vertex follows.
+typedef struct limn_bone {
+    uint32_t node;               // in the rig of the pose that an instance is attached to
+    limn_transform inverse_bind; // from the mesh's space to that node's
+} limn_bone;
+
+// All that lies within `radius` of the line between two points.
+typedef struct limn_capsule {
+    limn_vec3 ends[2];
+    double radius;
+    uint32_t bones[2]; // that the ends follow, in a mesh that has bones
+} limn_capsule;
+
 // Triangles without area or with a vertex that is not finite are skipped with a warning. Of two
 // that coincide, the one that faces the viewer shows, and then the earlier one. (The
 // rasterizer takes all of a material's triangles to be as early as its first.)
@@ -357,6 +388,18 @@ typedef struct limn_mesh_desc {
     size_t material_count;
     const limn_material *materials; // a null handle, or none at all, is the default material
     const uint32_t *face_materials; // for each triangle, an index into `materials`; default: 0
+
+    // These move the vertices of an instance that is attached to a pose: first the targets, by the
+    // weights of its node, and then the bones, which take the place of its node and its transform.
+    size_t target_count, bone_count;
+    const limn_morph_target *targets;
+    const limn_bone *bones;
+    const uint16_t *bone_indices; // four for each vertex, packed
+    const float *bone_weights;    // likewise; scaled to a sum of 1; all zero: the first bone alone
+
+    // What casts its capsule shadows, in its own space. Default: capsules are fitted.
+    size_t capsule_count;
+    const limn_capsule *capsules;
 } limn_mesh_desc;
 
 LIMN_API limn_result limn_add_mesh(limn_scene *scene, const limn_mesh_desc *desc, limn_mesh *mesh);
@@ -367,7 +410,20 @@ LIMN_API limn_result limn_remove_mesh(limn_scene *scene, limn_mesh mesh);
 LIMN_API limn_mesh limn_find_mesh(const limn_scene *scene, const char *name);
 LIMN_API limn_mesh limn_next_mesh(const limn_scene *scene, limn_mesh previous);
 
+// Overwrites a mesh's vertices from `first` on, which is far quicker than setting it. Of
+// `vertices`, only the count, the attributes that are not null and their strides apply.
+LIMN_API limn_result limn_update_vertices(limn_scene *scene, limn_mesh mesh, size_t first,
+                                          const limn_mesh_desc *vertices);
+
 // ---- Instances ---------------------------------------------------------------------------------
+
+// How something casts its shadows in the rasterizer, unless they are off.
+typedef enum limn_casting {
+    LIMN_CAST_DEFAULT, // as the frame's limn_shadows says
+    LIMN_CAST_MAP,
+    LIMN_CAST_CAPSULES,
+    LIMN_CAST_NOTHING,
+} limn_casting;
 
 // A mesh is seen only through its instances.
 typedef struct limn_instance_desc {
@@ -378,6 +434,8 @@ typedef struct limn_instance_desc {
     limn_shader shader;       // replaces the materials' shaders
     uint32_t layers;          // a ray query sees it if they share a bit; default: the lowest bit
     bool hidden;
+    limn_casting casting;
+    limn_attachment attachment;
 } limn_instance_desc;
 
 LIMN_API limn_result limn_add_instance(limn_scene *scene, const limn_instance_desc *desc,
@@ -394,6 +452,11 @@ LIMN_API limn_instance limn_next_instance(const limn_scene *scene, limn_instance
 LIMN_API limn_result limn_move_instance(limn_scene *scene, limn_instance instance,
                                         limn_transform transform);
 LIMN_API limn_result limn_hide_instance(limn_scene *scene, limn_instance instance, bool hidden);
+
+// Gives each of the mesh's vertices as the instance shows it, in the scene's coordinates. Either
+// array may be null. The normals, x y z, are unit vectors or zero.
+LIMN_API limn_result limn_get_posed_vertices(limn_scene *scene, limn_instance instance,
+                                             limn_vec3 *positions, float *normals);
 
 // ---- Lights ------------------------------------------------------------------------------------
 
@@ -416,6 +479,10 @@ typedef struct limn_light_desc {
     float range;
     // From a spot light's axis: where it starts to fade and where it ends. Defaults: 0 and 45.
     float inner_angle, outer_angle;
+    // Its size, which softens its shadows alone: the radius of a point or spot light, or the angle
+    // from a directional one's middle to its rim, up to 45. Maps heed it only for the last kind.
+    float radius;
+    limn_attachment attachment;
 } limn_light_desc;
 
 LIMN_API limn_result limn_add_light(limn_scene *scene, const limn_light_desc *desc,
@@ -460,6 +527,7 @@ typedef struct limn_camera_desc {
     // Depth precision does not depend on these. Defaults: a millionth of the distance to the
     // target, and no limit.
     double near_plane, far_plane;
+    limn_attachment attachment;
 } limn_camera_desc;
 
 // A frame takes any camera description. These calls keep named ones with the scene.
@@ -472,6 +540,9 @@ LIMN_API limn_result limn_get_camera(const limn_scene *scene, limn_camera camera
 LIMN_API limn_result limn_remove_camera(limn_scene *scene, limn_camera camera);
 LIMN_API limn_camera limn_find_camera(const limn_scene *scene, const char *name);
 LIMN_API limn_camera limn_next_camera(const limn_scene *scene, limn_camera previous);
+
+// Turns an attached camera into one that stands in the scene, where its node now is.
+LIMN_API limn_result limn_detach_camera(limn_scene *scene, limn_camera_desc *camera);
 
 // With +Y up, the front view looks from +Z and the right view from +X. With +Z up, the front view
 // looks from -Y.
@@ -492,11 +563,183 @@ typedef struct limn_fit_desc {
     double fov;    // default: 40
     bool orthographic;
     double share; // of the picture's width or height that the scene takes; default: 0.92
+
+    // For a camera that holds still over a sequence: the fit calls `show_moment` for each moment,
+    // to pose the scene, and takes them all in. It stops at a failure.
+    size_t moment_count;
+    limn_result (*show_moment)(void *user, size_t moment);
+    void *user;
 } limn_fit_desc;
 
 // Places a camera so that everything visible is in the picture.
 LIMN_API limn_result limn_fit_camera(limn_scene *scene, const limn_fit_desc *desc,
                                      limn_camera_desc *camera);
+
+// ---- Animation ---------------------------------------------------------------------------------
+//
+// A rig is a tree of nodes, and a clip moves them over time. A pose is one copy of a rig in the
+// scene, with joints of its own; instances, lights and cameras are attached to its nodes. All
+// renderers and queries see the scene as it is posed.
+
+// Places a node in its parent's space: scaled, rotated, then translated.
+typedef struct limn_joint {
+    limn_vec3 translation;
+    double rotation[4]; // a quaternion x y z w, of any length
+    limn_vec3 scale;
+} limn_joint;
+
+// Start every joint from this. Its scale is 1, and a zero axis gives no rotation.
+LIMN_API limn_joint limn_make_joint(limn_vec3 translation, limn_vec3 axis, double degrees);
+LIMN_API limn_transform limn_joint_transform(limn_joint joint);
+
+typedef struct limn_node {
+    const char *name;
+    int32_t parent; // its index, or -1
+    limn_joint rest;
+    limn_transform offset; // applied after the joint; no clip moves it
+    // For the morph targets of the instances that are attached to it.
+    size_t weight_count;
+    const float *weights; // at rest; default: zeros
+} limn_node;
+
+typedef struct limn_rig_desc {
+    const char *name;
+    size_t node_count;      // at least 1
+    const limn_node *nodes; // in any order
+} limn_rig_desc;
+
+LIMN_API limn_result limn_add_rig(limn_scene *scene, const limn_rig_desc *desc, limn_rig *rig);
+// Fails while the rig has clips or poses.
+LIMN_API limn_result limn_set_rig(limn_scene *scene, limn_rig rig, const limn_rig_desc *desc);
+LIMN_API limn_result limn_get_rig(const limn_scene *scene, limn_rig rig, limn_rig_desc *desc);
+// Removes its clips and poses too.
+LIMN_API limn_result limn_remove_rig(limn_scene *scene, limn_rig rig);
+LIMN_API limn_rig limn_find_rig(const limn_scene *scene, const char *name);
+LIMN_API limn_rig limn_next_rig(const limn_scene *scene, limn_rig previous);
+
+typedef enum limn_property {
+    LIMN_PROPERTY_TRANSLATION,
+    LIMN_PROPERTY_ROTATION,
+    LIMN_PROPERTY_SCALE,
+    LIMN_PROPERTY_WEIGHTS,
+} limn_property;
+
+typedef enum limn_interpolation {
+    LIMN_INTERPOLATION_LINEAR, // for a rotation, along the shorter arc
+    LIMN_INTERPOLATION_STEP,
+    LIMN_INTERPOLATION_CUBIC,
+} limn_interpolation;
+
+// Keys for one property of one node, as in glTF. The first and the last hold before and after.
+typedef struct limn_track {
+    uint32_t node;
+    limn_property property;
+    limn_interpolation interpolation;
+    size_t key_count;   // at least 1
+    const float *times; // in seconds; never falling
+    // For each key 3, 4 or 3 numbers, or the node's weights. A cubic key has three such values: the
+    // slope into it, itself, and the slope out of it.
+    const float *values;
+} limn_track;
+
+typedef struct limn_clip_desc {
+    const char *name;
+    limn_rig rig;
+    size_t track_count;
+    const limn_track *tracks;
+    double duration; // in seconds; default: up to the last key
+} limn_clip_desc;
+
+LIMN_API limn_result limn_add_clip(limn_scene *scene, const limn_clip_desc *desc, limn_clip *clip);
+LIMN_API limn_result limn_set_clip(limn_scene *scene, limn_clip clip, const limn_clip_desc *desc);
+LIMN_API limn_result limn_get_clip(const limn_scene *scene, limn_clip clip, limn_clip_desc *desc);
+LIMN_API limn_result limn_remove_clip(limn_scene *scene, limn_clip clip);
+LIMN_API limn_clip limn_find_clip(const limn_scene *scene, const char *name);
+LIMN_API limn_clip limn_next_clip(const limn_scene *scene, limn_clip previous);
+
+typedef struct limn_pose_desc {
+    const char *name;
+    limn_rig rig;             // cannot be changed later
+    limn_transform transform; // places the rig in the scene
+    const limn_joint *joints; // one for each node; default: at rest
+    const float *weights;     // those of all the nodes, in their order; default: at rest
+} limn_pose_desc;
+
+LIMN_API limn_result limn_add_pose(limn_scene *scene, const limn_pose_desc *desc, limn_pose *pose);
+LIMN_API limn_result limn_set_pose(limn_scene *scene, limn_pose pose, const limn_pose_desc *desc);
+LIMN_API limn_result limn_get_pose(const limn_scene *scene, limn_pose pose, limn_pose_desc *desc);
+// Removes what is attached to it too.
+LIMN_API limn_result limn_remove_pose(limn_scene *scene, limn_pose pose);
+LIMN_API limn_pose limn_find_pose(const limn_scene *scene, const char *name);
+LIMN_API limn_pose limn_next_pose(const limn_scene *scene, limn_pose previous);
+
+// Adds a pose like `original` under another transform, with copies of the instances and lights that
+// are attached to that. They share its meshes.
+LIMN_API limn_result limn_copy_pose(limn_scene *scene, limn_pose original, limn_transform transform,
+                                    limn_pose *copy);
+LIMN_API limn_result limn_move_pose(limn_scene *scene, limn_pose pose, limn_transform transform);
+
+typedef struct limn_playback {
+    limn_clip clip; // of the pose's rig
+    double time;
+    float weight; // not negative
+    bool loop;    // the time wraps round the clip's duration
+} limn_playback;
+
+// Sets all of a pose's joints and weights. Each is the weighted mean of the clips that move it, and
+// where their weights sum to less than 1, its value at rest makes up the remainder. So weights of
+// 1 - t and t cross-fade, clips for different nodes play together, and none at all give the rest.
+LIMN_API limn_result limn_blend_clips(limn_scene *scene, limn_pose pose,
+                                      const limn_playback *playbacks, size_t count);
+// The same for one clip, in a loop. The time of its end still shows the end.
+LIMN_API limn_result limn_play_clip(limn_scene *scene, limn_pose pose, limn_clip clip, double time);
+
+// The first node of that name in the pose's rig. Its pose is null if there is none.
+LIMN_API limn_attachment limn_find_node(const limn_scene *scene, limn_pose pose, const char *name);
+LIMN_API limn_result limn_get_joint(const limn_scene *scene, limn_attachment node,
+                                    limn_joint *joint);
+LIMN_API limn_result limn_set_joint(limn_scene *scene, limn_attachment node, limn_joint joint);
+// `count` is the node's number of weights.
+LIMN_API limn_result limn_set_morph_weights(limn_scene *scene, limn_attachment node,
+                                            const float *weights, size_t count);
+// From the node's space to the scene's.
+LIMN_API limn_result limn_get_node_transform(limn_scene *scene, limn_attachment node,
+                                             limn_transform *transform);
+
+// ---- Shapes ------------------------------------------------------------------------------------
+
+typedef enum limn_shape_type {
+    LIMN_SHAPE_CUBE,     // around the first point, reaching `radius` along each axis
+    LIMN_SHAPE_SPHERE,   // around the first point
+    LIMN_SHAPE_CAPSULE,  // around the line between two points
+    LIMN_SHAPE_CYLINDER, // likewise, with flat ends
+    LIMN_SHAPE_LINE,     // between two points
+    LIMN_SHAPE_TRIANGLE, // three points
+    LIMN_SHAPE_QUAD,     // four, with the UVs (0, 1), (1, 1), (1, 0) and (0, 0)
+    LIMN_SHAPE_MESH,
+} limn_shape_type;
+
+// The shapes that limn makes have normals and UVs.
+typedef struct limn_shape {
+    limn_shape_type type;
+    limn_vec3 points[4];
+    double radius; // default: 0.5
+    int segments;  // round a sphere, capsule or cylinder, from 3 to LIMN_MAX_SEGMENTS; default: 24
+    // Its positions, normals, first UVs, colours and indices apply.
+    const limn_mesh_desc *mesh;
+    limn_transform transform;
+    bool no_shadow; // for limn_draw; otherwise it casts as an instance that capsules do not suit
+} limn_shape;
+
+// Shows a shape in the scene's next rasterized frame, which then forgets it. Shapes come after the
+// instances, and no ray, fit or bounds see them. `material` may be null. They are fastest where
+// their materials differ in the base colour alone.
+LIMN_API limn_result limn_draw(limn_scene *scene, const limn_shape *shape,
+                               const limn_material_desc *material);
+
+// Makes a mesh of a shape, to keep. `material` may be a null handle.
+LIMN_API limn_result limn_add_shape(limn_scene *scene, const limn_shape *shape,
+                                    limn_material material, limn_mesh *mesh);
 
 // ---- Ray queries -------------------------------------------------------------------------------
 //
@@ -611,9 +854,25 @@ typedef enum limn_mode { LIMN_MODE_RASTER, LIMN_MODE_PATH } limn_mode;
 // colour or the texture and normal shaders.
 typedef enum limn_tonemap { LIMN_TONEMAP_NEUTRAL, LIMN_TONEMAP_NONE } limn_tonemap;
 
-// Maps give a shadow to every light, and a soft one to the brightest part of the environment. They
-// are kept for as long as the light and the scene's surfaces stay as they are.
-typedef enum limn_shadows { LIMN_SHADOWS_MAP, LIMN_SHADOWS_OFF } limn_shadows;
+// Maps are exact, and are kept for as long as the light and what casts into them stay as they are.
+// Capsules are rough stand-ins whose shadows are soft, and cost no more when they move.
+typedef enum limn_shadows {
+    LIMN_SHADOWS_MAP,
+    LIMN_SHADOWS_OFF,
+    // Skinned and compact instances cast capsules. Flat and hollow ones, such as floors, walls and
+    // buildings, cast nothing, but no capsule's shadow passes through them.
+    LIMN_SHADOWS_CAPSULE,
+    LIMN_SHADOWS_MIXED, // skinned instances cast capsules, and the others maps
+} limn_shadows;
+
+typedef enum limn_debug {
+    LIMN_DEBUG_NONE,
+    LIMN_DEBUG_DEPTH,
+    LIMN_DEBUG_TILES,    // a heat map of the triangles that each tile is handed
+    LIMN_DEBUG_LIGHTS,   // and of the lights that reach it
+    LIMN_DEBUG_CHECKER,  // the first UVs
+    LIMN_DEBUG_MESHLETS, // each in a colour of its own
+} limn_debug;
 
 typedef struct limn_render_desc {
     // Either may have null pixels and is then not computed. If both are given, their sizes agree.
@@ -629,25 +888,32 @@ typedef struct limn_render_desc {
     float exposure;                 // in stops; leaves the background and the normal shader alone
     limn_tonemap tonemap;
     limn_color background;
-    float background_alpha; // default: transparent
-    bool show_environment;  // in place of the background
-    bool ground;            // a floor under the scene, of which only the shadows on it show
+    float background_alpha;     // default: transparent
+    bool show_environment;      // in place of the background
+    bool ground;                // a floor under the scene, of which only the shadows on it show
+    const double *ground_level; // along the up axis; default: that of the scene's lowest point
 
     // The rasterizer alone
     int antialiasing; // samples in a pixel, 1 or 4; default: 4
     limn_shadows shadows;
+    int capsule_budget; // for each character or object; default: 10
+    bool no_wall_tests; // lets the shadows of capsules pass through walls
+    bool keep_shapes;   // those of limn_draw, for another frame
+    limn_debug debug;
     bool wireframe;  // draws the triangles' edges over the shading
     bool no_culling; // draws every meshlet, decodes every texture: the same picture, more slowly
 } limn_render_desc;
 
 typedef enum limn_stage {
     LIMN_STAGE_MESHLETS, // building meshlets for new or changed meshes
+    LIMN_STAGE_POSES,    // following nodes, and bounding what they move
+    LIMN_STAGE_SHAPES,   // making the meshlets of limn_draw's shapes
     LIMN_STAGE_TEXTURES, // decoding new or changed textures and making their mips
     LIMN_STAGE_TREES,    // building and refitting the trees of rays and lights
     LIMN_STAGE_PATHS,    // tracing paths
     LIMN_STAGE_DENOISE,
     LIMN_STAGE_LIGHTING, // filtering a new environment, and tabulating materials
-    LIMN_STAGE_SHADOWS,  // drawing shadow maps
+    LIMN_STAGE_SHADOWS,  // drawing shadow maps, fitting and placing capsules
     LIMN_STAGE_SETUP,    // culling instances, ordering tiles
     LIMN_STAGE_GEOMETRY, // culling, projecting and binning meshlets
     LIMN_STAGE_RASTER,   // finding the triangle that each pixel sees
@@ -671,6 +937,7 @@ typedef struct limn_frame_stats {
     uint64_t rays;           // that the path tracer cast
     int samples;             // in each pixel of a path-traced picture
     uint32_t meshes_built, textures_built, shadow_maps_drawn;
+    uint32_t instances_posed, shapes, capsules;
     uint32_t allocations; // requests for memory, to the allocator or the system; 0 when steady
 } limn_frame_stats;
 
@@ -678,6 +945,11 @@ typedef struct limn_frame_stats {
 // denoised or cut short. `stats` may be null.
 LIMN_API limn_result limn_render(limn_scene *scene, const limn_render_desc *desc,
                                  limn_frame_stats *stats);
+
+// Gives the capsules that such a frame's shadows would come from, in the scene's coordinates. They
+// hold until the context's next frame or query.
+LIMN_API limn_result limn_get_capsules(limn_scene *scene, const limn_render_desc *desc,
+                                       const limn_capsule **capsules, size_t *count);
 
 #ifdef __cplusplus
 }

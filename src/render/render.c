@@ -15,9 +15,9 @@ const Backend *lm_context_backend(const limn_context *context) {
 }
 
 const char *limn_stage_name(limn_stage stage) {
-    static const char *const names[LIMN_STAGE_COUNT] = {"meshlets", "textures", "trees",   "paths",
-                                                        "denoise",  "lighting", "shadows", "setup",
-                                                        "geometry", "raster",   "shade",   "store"};
+    static const char *const names[LIMN_STAGE_COUNT] = {
+        "meshlets", "poses",   "shapes", "textures", "trees",  "paths", "denoise",
+        "lighting", "shadows", "setup",  "geometry", "raster", "shade", "store"};
     return (unsigned)stage < LIMN_STAGE_COUNT ? names[stage] : "unknown";
 }
 
