@@ -6,7 +6,7 @@
 // Call it once the scene is loaded.
 Status place_cameras(Setup *setup);
 
-// Frames cycle through the cameras.
+// Frames cycle through the cameras. A file's own may be attached to a node: see limn_detach_camera.
 const limn_camera_desc *frame_camera(const Setup *setup, size_t frame);
 
 // Half the height that a perspective camera sees at distance 1.

@@ -1,8 +1,9 @@
 // The commands. Each gets an open setup whose scene is not yet loaded.
 #pragma once
 
-#include "setup.h"
+#include "command.h"
 
 Status run_render(Setup *setup);
+Status run_view(Setup *setup);
 Status run_info(Setup *setup);
 Status run_bench(Setup *setup);

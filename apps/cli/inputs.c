@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-void note_input(Inputs *inputs, const char *path) {
+void note_input(void *user, const char *path) {
+    Inputs *inputs = user;
     struct stat file;
     if (!path || stat(path, &file) != 0) return;
     inputs->files = must_have(realloc(inputs->files, (inputs->count + 1) * sizeof file));

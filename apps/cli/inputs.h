@@ -11,8 +11,8 @@ typedef struct Inputs {
     size_t count;
 } Inputs;
 
-// Does nothing if `path` is null or leads nowhere.
-void note_input(Inputs *inputs, const char *path);
+// Does nothing if `path` is null or leads nowhere. `user` is an Inputs, as for a load's `reading`.
+void note_input(void *user, const char *path);
 // Sees through links and different spellings.
 bool is_input(const Inputs *inputs, const char *path);
 void free_inputs(Inputs *inputs);

@@ -17,9 +17,11 @@ typedef struct Option {
 } Option;
 
 enum {
-    DRAWING = FOR_RENDER | FOR_BENCH,
+    SAVING = FOR_RENDER | FOR_BENCH,
+    DRAWING = SAVING | FOR_VIEW,
     LOADING = DRAWING | FOR_INFO,
     ALWAYS = LOADING | FOR_POOL,
+    PRINTING = ALWAYS & ~FOR_VIEW,
 };
 
 static const char path_group[] = "Path tracer";
@@ -28,14 +30,14 @@ static const char path_group[] = "Path tracer";
 
 // clang-format off
 static const Option table[] = {
-    {"output",       'o', DRAWING,   &file_value,         AT(output),       "Output",
+    {"output",       'o', SAVING,    &file_value,         AT(output),       "Output",
      "the picture; #### takes the frame number; - is standard output"},
-    {"format",       0,   DRAWING,   &image_format_value, AT(format),       "Output",
+    {"format",       0,   SAVING,    &image_format_value, AT(format),       "Output",
      "the picture's format (by its extension)"},
-    {"depth",        0,   DRAWING,   &file_value,         AT(depth),        "Output",
+    {"depth",        0,   SAVING,    &file_value,         AT(depth),        "Output",
      "distance along the view axis as PFM or EXR, 0 for a miss"},
     {"size",         0,   DRAWING,   &size_value,         AT(size),         "Output",
-     "in pixels (1024x1024)"},
+     "in pixels (1024x1024; a window has 1280x720)"},
     {"background",   0,   DRAWING,   &background_value,   AT(background),   "Output",
      "(env after --env, else transparent; white without alpha)"},
     {"exposure",     0,   DRAWING,   &stops_value,        AT(exposure),     "Output",
@@ -51,7 +53,7 @@ static const Option table[] = {
      "what it looks at (the middle of the model)"},
     {"camera",       0,   DRAWING,   &camera_value,       AT(camera),       "Camera",
      "one of the scene's cameras; indices start at 0"},
-    {"cameras",      0,   DRAWING,   &file_value,         AT(cameras),      "Camera",
+    {"cameras",      0,   SAVING,    &file_value,         AT(cameras),      "Camera",
      "one frame a line: eye x y z, target x y z, field of view"},
     {"fov",          0,   DRAWING,   &fov_value,          AT(fov),          "Camera",
      "the vertical field of view (the camera's own, else 40)"},
@@ -79,13 +81,19 @@ static const Option table[] = {
     {"aa",           0,   DRAWING,   &samples_value,      AT(samples),      "Look",
      "the rasterizer's samples in a pixel (4)"},
     {"shadows",      0,   DRAWING,   &shadows_value,      AT(shadows),      "Look",
-     "the rasterizer's shadows (map)"},
+     "the rasterizer's: exact, soft, or soft for characters (map)"},
+    {"capsules",     0,   DRAWING,   &capsules_value,     AT(capsules),     "Look",
+     "that stand in for each character or object in its shadow (10)"},
+    {"no-wall-tests", 0,  DRAWING,   NULL,                AT(no_wall_tests), "Look",
+     "let the shadows of capsules pass through walls"},
     {"ground",       0,   DRAWING,   NULL,                AT(ground),       "Look",
      "add a floor that shows only the shadows on it"},
     {"point-size",   0,   DRAWING,   &pixels_value,       AT(point_size),   "Look",
      "of points, in pixels (2)"},
     {"line-width",   0,   DRAWING,   &pixels_value,       AT(line_width),   "Look",
      "of lines, in pixels (1)"},
+    {"debug",        0,   DRAWING,   &debug_value,        AT(debug),        "Look",
+     "show the rasterizer's work in place of the shading"},
 
     {"env",          0,   DRAWING,   &environment_value,  AT(environment),  "Light",
      "light from all around (studio; in pt, none for lit rooms)"},
@@ -93,6 +101,17 @@ static const Option table[] = {
      "towards a sun (irradiance pi, or R,G,B); repeatable"},
     {"point-light",  0,   DRAWING,   &point_light_value,  AT(lights),       "Light",
      "a lamp (as bright as suits the scene, or R,G,B); repeatable"},
+    {"sun-radius",   0,   DRAWING,   &sun_radius_value,   AT(sun_radius),   "Light",
+     "of every sun; it softens shadows (0; with capsules, 3)"},
+    {"light-radius", 0,   DRAWING,   &radius_value,       AT(light_radius), "Light",
+     "of every lamp (0; with capsules, 5% of its distance)"},
+
+    {"animation",    0,   DRAWING,   &animation_value,    AT(animation),    "Animation",
+     "the clip that each model plays (none; with the next, 0)"},
+    {"time",         0,   DRAWING,   &time_value,         AT(time),         "Animation",
+     "the moment to show, or to start from; clips loop (0)"},
+    {"fps",          0,   SAVING,    &fps_value,          AT(fps),          "Animation",
+     "draw the whole clip, at so many frames a second"},
 
     {"spp",          0,   DRAWING,   &spp_value,          AT(path.samples), path_group,
      "samples in each pixel (64)"},
@@ -104,7 +123,7 @@ static const Option table[] = {
      "its chance of going on each time (by what it carries)"},
     {"seed",         0,   DRAWING,   &seed_value,         AT(path.seed),    path_group,
      "another seed gives other noise (1)"},
-    {"time-limit",   0,   DRAWING,   &seconds_value,      AT(path.time_limit), path_group,
+    {"time-limit",   0,   SAVING,    &seconds_value,      AT(path.time_limit), path_group,
      "end each frame then, with the samples that it has"},
     {"denoise",      0,   DRAWING,   NULL,                AT(denoise),      path_group,
      "clean the picture with Open Image Denoise"},
@@ -134,7 +153,7 @@ static const Option table[] = {
     {"pool",         0,   FOR_BENCH | FOR_POOL, NULL,     AT(pool),         "Timing",
      "draw nothing: summarize the CSV files given in place of scenes"},
 
-    {"json",         0,   ALWAYS,    NULL,                AT(json),         "Reporting",
+    {"json",         0,   PRINTING,  NULL,                AT(json),         "Reporting",
      "print one JSON object on standard output"},
     {"strict",       0,   ALWAYS,    NULL,                AT(strict),       "Reporting",
      "fail, and write nothing, if there is a warning"},
@@ -272,17 +291,30 @@ static bool was_given(const Parser *parser, const char *name) {
 // that one command serves both renderers.
 static Status check_mode(const Parser *parser) {
     static const char *const need_frames[] = {"output", "depth", "csv", "warmup"};
+    static const char *const need_raster[] = {"versus", "debug"};
+    static const char *const need_capsules[] = {"capsules", "no-wall-tests"};
     Options *options = parser->options;
     for (size_t i = 0; i < COUNT(need_frames); i++)
         if (options->mode == MODE_RAYS && parser->use == FOR_BENCH &&
             was_given(parser, need_frames[i]))
             return WRONG_USAGE("--%s does not apply to --mode rays", need_frames[i]);
-    if (options->mode != MODE_RASTER && was_given(parser, "versus"))
-        return WRONG_USAGE("--versus needs --mode raster");
+    if (options->mode == MODE_RAYS && parser->use != FOR_BENCH)
+        return WRONG_USAGE("--mode rays is for 'limn bench'");
+    if (parser->use == FOR_VIEW) return STATUS_DONE; // whose keys change the mode and the shadows
+
+    for (size_t i = 0; i < COUNT(need_raster); i++)
+        if (options->mode != MODE_RASTER && was_given(parser, need_raster[i]))
+            return WRONG_USAGE("--%s needs --mode raster", need_raster[i]);
+    for (size_t i = 0; i < COUNT(need_capsules); i++)
+        if (!casts_capsules(options->shadows) && was_given(parser, need_capsules[i]))
+            return WRONG_USAGE("--%s needs --shadows capsule or mixed", need_capsules[i]);
 
     for (size_t i = 0; i < COUNT(table); i++)
         if (options->mode != MODE_PATH && parser->given[i] && table[i].group == path_group)
             options->idle_option = table[i].name;
+    for (size_t i = 0; i < COUNT(need_capsules); i++)
+        if (options->mode != MODE_RASTER && was_given(parser, need_capsules[i]))
+            options->idle_option = need_capsules[i];
     if (options->mode != MODE_RASTER && options->wireframe) options->idle_option = "wireframe";
     return STATUS_DONE;
 }
@@ -310,10 +342,15 @@ Status parse_options(const char *command, Use use, char **arguments, Options *op
     size_t count = 0;
     while (arguments[count]) count++;
     *options = (Options){
+        .use = use,
+        .arguments = arguments,
         .files = must_have(calloc(count + 1, sizeof *options->files)),
         .lights.items = must_have(calloc(count + 1, sizeof(Light))),
         .finishes.items = must_have(calloc(count + 1, sizeof(Finish))),
-        .size = {1024, 1024},
+        .size = use == FOR_VIEW ? (Size){1280, 720} : (Size){1024, 1024},
+        .sun_radius = NAN,
+        .light_radius = NAN,
+        .time = NAN,
         .exposure = NAN,
         .samples = 4,
         .path.samples = 64,

@@ -20,7 +20,7 @@ static Status allocate_image(Size size, limn_format format, limn_image *image) {
     return FAILURE("not enough memory for a picture of %dx%d", size.width, size.height);
 }
 
-static limn_render_desc describe_picture(const Setup *setup) {
+limn_render_desc describe_picture(const Setup *setup) {
     const Options *options = setup->options;
     limn_render_desc picture = {
         .mode = rendering_mode(options),
@@ -32,6 +32,9 @@ static limn_render_desc describe_picture(const Setup *setup) {
         .ground = options->ground,
         .antialiasing = options->samples,
         .shadows = options->shadows,
+        .capsule_budget = options->capsules,
+        .no_wall_tests = options->no_wall_tests,
+        .debug = options->debug,
         .wireframe = options->wireframe,
         .background_alpha = 1,
     };

@@ -3,6 +3,9 @@
 
 #include "setup.h"
 
+// Without a camera or images. It points into the setup.
+limn_render_desc describe_picture(const Setup *setup);
+
 // Has the images that the outputs need, or just colour if there are none. Call free_picture
 // whatever the result.
 Status create_picture(const Setup *setup, limn_render_desc *picture);

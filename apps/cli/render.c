@@ -98,7 +98,6 @@ static Status render_frames(Setup *setup, const limn_render_desc *picture) {
 
 Status run_render(Setup *setup) {
     const Options *options = setup->options;
-    if (options->mode == MODE_RAYS) return WRONG_USAGE("--mode rays is for 'limn bench'");
     if (!options->output && !options->depth)
         return WRONG_USAGE("say where the picture goes, as in -o picture.png");
     TRY(check_outputs(setup, setup->camera_count));

@@ -1,6 +1,6 @@
 #include "setup.h"
 
-#include "outputs.h"
+#include "lights.h"
 #include "restyle.h"
 
 #include <math.h>
@@ -72,10 +72,11 @@ void close_setup(Setup *setup) {
         limn_destroy_context(setup->context);
     }
     json_decref(setup->report.warnings);
+    for (size_t i = 0; i < setup->player_count; i++) free(setup->players[i].playbacks);
+    free(setup->players);
+    free(setup->sizeless_lights);
     free_inputs(&setup->inputs);
 }
-
-static void pass_on_input(void *inputs, const char *path) { note_input(inputs, path); }
 
 static size_t count_emitters(const limn_scene *scene) {
     size_t count = 0;
@@ -93,7 +94,7 @@ static Status load_file(Setup *setup, const char *path) {
     limn_load_desc desc = {.format = setup->options->input_format,
                            .scene = setup->options->scene,
                            .asset_root = setup->options->asset_root,
-                           .reading = pass_on_input,
+                           .reading = note_input,
                            .user = &setup->inputs,
                            .format_found = &format};
     size_t emitters = count_emitters(setup->scene);
@@ -116,66 +117,6 @@ static Status load_files(Setup *setup) {
     return check(setup->context, limn_load_room(setup->scene, rendering_mode(options)));
 }
 
-static Status load_environment(Setup *setup) {
-    const OptionalEnvironment *environment = &setup->options->environment;
-    limn_load_desc desc = {.reading = pass_on_input, .user = &setup->inputs};
-    return check(setup->context, environment->path
-                                     ? limn_load_environment(setup->scene, environment->path, &desc)
-                                     : limn_set_environment(setup->scene, &environment->value));
-}
-
-// An irradiance of pi shows a surface in its own colour. A point light gives that at the middle of
-// the scene or, if it stands near the middle, halfway to the scene's corners.
-static limn_color default_strength(const Setup *setup, const limn_light_desc *light) {
-    double reach = 1;
-    if (light->type != LIMN_LIGHT_DIRECTIONAL)
-        reach = fmax(distance_between(light->position, scene_middle(setup)),
-                     distance_between(setup->info.low, setup->info.high) / 4);
-    float strength = (float)(M_PI * reach * reach);
-    return (limn_color){strength, strength, strength};
-}
-
-// Exporters write a sun as thousands of lux, for viewers that meter the light as a camera does.
-// Where that would burn an 8-bit picture out, the file's lights are dimmed until they show base
-// colours.
-static Status dim_blinding_lights(Setup *setup) {
-    const double blinding = 10; // times the strength that shows a surface in its own colour
-    const Options *options = setup->options;
-    setup->light_scale = 1;
-    if (!isnan(options->exposure) || picture_format(options)->pixels == LIMN_FORMAT_RGBA32F)
-        return STATUS_DONE;
-    limn_light_desc desc;
-    double brightest = 0;
-    for (limn_light light = {0}; (light = limn_next_light(setup->scene, light)).generation;) {
-        TRY(check(setup->context, limn_get_light(setup->scene, light, &desc)));
-        limn_color color = desc.intensity;
-        brightest = fmax(brightest, fmaxf(fmaxf(color.r, color.g), color.b) /
-                                        default_strength(setup, &desc).r);
-    }
-    if (brightest <= blinding || !isfinite(brightest)) return STATUS_DONE;
-    float scale = setup->light_scale = (float)(1 / brightest);
-    for (limn_light light = {0}; (light = limn_next_light(setup->scene, light)).generation;) {
-        TRY(check(setup->context, limn_get_light(setup->scene, light, &desc)));
-        desc.intensity = (limn_color){desc.intensity.r * scale, desc.intensity.g * scale,
-                                      desc.intensity.b * scale};
-        TRY(check(setup->context, limn_set_light(setup->scene, light, &desc)));
-    }
-    return STATUS_DONE;
-}
-
-static Status add_lights(const Setup *setup) {
-    const Options *options = setup->options;
-    static const limn_environment darkness = {.type = LIMN_ENVIRONMENT_UNIFORM};
-    if (!options->environment.given && options->mode == MODE_PATH && setup->lights_itself)
-        TRY(check(setup->context, limn_set_environment(setup->scene, &darkness)));
-    for (size_t i = 0; i < options->lights.count; i++) {
-        Light light = options->lights.items[i];
-        if (!light.has_strength) light.desc.intensity = default_strength(setup, &light.desc);
-        TRY(check(setup->context, limn_add_light(setup->scene, &light.desc, NULL)));
-    }
-    return STATUS_DONE;
-}
-
 Status load_scene(Setup *setup) {
     const Options *options = setup->options;
     limn_context *context = setup->context;
@@ -190,8 +131,7 @@ Status load_scene(Setup *setup) {
     if (options->up != NOT_GIVEN) TRY(check(context, limn_set_up_axis(setup->scene, options->up)));
     TRY(restyle_materials(setup, texture));
     TRY(check(context, limn_get_scene_info(setup->scene, &setup->info)));
-    TRY(dim_blinding_lights(setup));
-    TRY(add_lights(setup));
+    TRY(light_scene(setup));
 
     setup->load_ms = now_ms() - start;
     return check_warnings(&setup->report);

@@ -4,6 +4,17 @@
 #include "inputs.h"
 #include "options.h"
 
+// One copy of a model, and the clips that it plays.
+typedef struct Player {
+    limn_pose pose;
+    const char *file;
+    size_t line;      // of the place file, which gives the next two; or 0
+    const char *clip; // in place of --animation; or null
+    double time_offset;
+    limn_playback *playbacks;
+    size_t count;
+} Player;
+
 typedef struct Setup {
     const Options *options;
     Report report;
@@ -16,6 +27,11 @@ typedef struct Setup {
     limn_camera_desc *camera_list; // from --cameras
     limn_camera_desc camera;       // without it
     size_t camera_count;
+    limn_light *sizeless_lights;
+    size_t sizeless_count;
+    Player *players;
+    size_t player_count;
+    double duration; // of the longest clip that plays
     double load_ms;
 } Setup;
 

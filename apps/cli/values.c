@@ -86,6 +86,42 @@ const ValueType pixels_value = {.placeholder = "N",
                                 .expected =
                                     "a size above 0 and at most " SPELL(LIMN_MAX_MARK_SIZE)};
 
+static bool parse_from(const char *text, double least, double most, double *value) {
+    return parse_numbers(text, value, 1) && *value >= least && *value <= most;
+}
+
+static bool parse_radius(const char *text, void *field) {
+    return parse_from(text, 0, INFINITY, field);
+}
+const ValueType radius_value = {
+    .placeholder = "DISTANCE", .parse = parse_radius, .expected = "a distance of 0 or more"};
+
+static bool parse_sun_radius(const char *text, void *field) {
+    return parse_from(text, 0, 45, field);
+}
+const ValueType sun_radius_value = {.placeholder = "DEGREES",
+                                    .parse = parse_sun_radius,
+                                    .expected = "an angle from 0 to 45 degrees"};
+
+static bool parse_capsules(const char *text, void *field) {
+    return parse_integer(text, 1, LIMN_MAX_CAPSULE_BUDGET, field);
+}
+const ValueType capsules_value = {.placeholder = "N",
+                                  .parse = parse_capsules,
+                                  .expected =
+                                      "a whole number from 1 to " SPELL(LIMN_MAX_CAPSULE_BUDGET)};
+
+static bool parse_time(const char *text, void *field) { return parse_from(text, 0, 1e9, field); }
+const ValueType time_value = {.placeholder = "SECONDS",
+                              .parse = parse_time,
+                              .expected = "a time from 0 to a billion seconds"};
+
+static bool parse_fps(const char *text, void *field) {
+    return parse_from(text, 0.001, 1000, field);
+}
+const ValueType fps_value = {
+    .placeholder = "N", .parse = parse_fps, .expected = "a rate from 0.001 to 1000"};
+
 static bool parse_size(const char *text, void *field) {
     Size *size = field;
     const char *rest = scan_integer(text, 1, LIMN_MAX_IMAGE_SIZE, &size->width);
@@ -282,6 +318,9 @@ const ValueType camera_value = {
     .placeholder = "NAME|INDEX", .parse = parse_name, .expected = "a camera's name or index"};
 const ValueType scene_value = {
     .placeholder = "NAME|INDEX", .parse = parse_name, .expected = "a scene's name or index"};
+const ValueType animation_value = {.placeholder = "NAME|INDEX|all",
+                                   .parse = parse_name,
+                                   .expected = "a clip's name or index, or all"};
 
 static bool parse_image_format(const char *text, void *field) {
     return (*(const limn_file_format **)field = limn_find_file_format(text)) != NULL;
@@ -325,7 +364,12 @@ const ValueType mode_value =
 const ValueType tonemap_value =
     CHOICES({"neutral", LIMN_TONEMAP_NEUTRAL}, {"none", LIMN_TONEMAP_NONE});
 const ValueType samples_value = CHOICES({"1", 1}, {"4", 4});
-const ValueType shadows_value = CHOICES({"off", LIMN_SHADOWS_OFF}, {"map", LIMN_SHADOWS_MAP});
+const ValueType shadows_value =
+    CHOICES({"off", LIMN_SHADOWS_OFF}, {"map", LIMN_SHADOWS_MAP}, {"capsule", LIMN_SHADOWS_CAPSULE},
+            {"mixed", LIMN_SHADOWS_MIXED});
+const ValueType debug_value =
+    CHOICES({"depth", LIMN_DEBUG_DEPTH}, {"tiles", LIMN_DEBUG_TILES}, {"lights", LIMN_DEBUG_LIGHTS},
+            {"checker", LIMN_DEBUG_CHECKER}, {"meshlets", LIMN_DEBUG_MESHLETS});
 
 bool parse_value(const ValueType *type, const char *text, void *field) {
     if (!type->choices) return type->parse(text, field);

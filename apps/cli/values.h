@@ -77,17 +77,20 @@ typedef struct ValueType {
 } ValueType;
 
 extern const ValueType file_value, folder_value, camera_value;    // const char *
-extern const ValueType scene_value;                               // const char *
+extern const ValueType scene_value, animation_value;              // const char *
 extern const ValueType threads_value, frames_value, warmup_value; // int
 extern const ValueType stops_value, fov_value, distance_value;    // double
 extern const ValueType pixels_value;                              // double
+extern const ValueType sun_radius_value, radius_value;            // double
+extern const ValueType time_value, fps_value;                     // double
+extern const ValueType capsules_value;                            // int
 extern const ValueType size_value, point_value, color_value, background_value, environment_value;
 extern const ValueType sun_value, point_light_value; // LightList
 extern const ValueType finish_value;                 // FinishList
 extern const ValueType image_format_value;           // const limn_file_format *
 extern const ValueType model_format_value;           // const char *
 extern const ValueType simd_value, axis_value, view_value, shader_value, filter_value;
-extern const ValueType mode_value, tonemap_value, samples_value, shadows_value;
+extern const ValueType mode_value, tonemap_value, samples_value, shadows_value, debug_value;
 // Fields of limn_path_desc
 extern const ValueType spp_value, events_value, survival_value, seed_value, seconds_value;
 
