@@ -55,3 +55,24 @@ static inline bool rows_overlap(const limn_image *image) {
     ptrdiff_t stride = image_stride(image);
     return LM_MAX(stride, -stride) < (ptrdiff_t)limn_pixel_size(image->format) * image->width;
 }
+
+// Hands out consecutive arrays of one allocation. With a null `memory` it only adds up their sizes.
+typedef struct Carver {
+    char *memory;
+    size_t size; // saturates
+} Carver;
+
+// Returns the array, with a copy of `source` in it if that is given.
+static inline void *carve(Carver *carver, const void *source, size_t count, size_t size) {
+    char *array = carver->memory ? carver->memory + carver->size : NULL;
+    if (array && source) memcpy(array, source, count * size);
+    bool fits = count <= SIZE_MAX / 4 / size && carver->size <= SIZE_MAX / 2;
+    carver->size = fits ? carver->size + round_up(count * size, sizeof(double)) : SIZE_MAX;
+    return array;
+}
+
+static inline bool all_finite(const float *values, size_t count) {
+    bool finite = true;
+    for (size_t i = 0; i < count; i++) finite &= fabsf(values[i]) <= FLT_MAX;
+    return finite;
+}

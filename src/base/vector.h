@@ -75,6 +75,29 @@ static inline Cofactors cofactors_of(const Vec3 axes[3]) {
     return c;
 }
 
+static inline Cofactors cofactors_of_transform(const limn_transform *t) {
+    return cofactors_of(
+        (Vec3[]){transform_column(t, 0), transform_column(t, 1), transform_column(t, 2)});
+}
+
+static inline double mean_scale(const limn_transform *t) {
+    return cbrt(fabs(cofactors_of_transform(t).determinant));
+}
+
+// A unit vector, or zero.
+static inline Vec3 transform_normal(const Cofactors *cofactors, Vec3 normal) {
+    const Vec3 *c = cofactors->columns;
+    Vec3 sum = vec3_add_scaled(vec3_add_scaled(vec3_scale(c[0], normal.x), c[1], normal.y), c[2],
+                               normal.z);
+    return vec3_scale(vec3_normalize(sum), cofactors->is_mirroring ? -1 : 1);
+}
+
+static inline bool same_transform(const limn_transform *a, const limn_transform *b) {
+    for (size_t i = 0; i < LM_COUNT(a->m); i++)
+        if (a->m[i] != b->m[i]) return false;
+    return true;
+}
+
 // Spells out the identity that sixteen zeros stand for.
 limn_transform lm_explicit_transform(limn_transform t);
 

@@ -102,11 +102,6 @@ static limn_result read_model(Loader *loader) {
     return loader->status;
 }
 
-static double mean_scale(const limn_transform *t) {
-    Vec3 axes[] = {transform_column(t, 0), transform_column(t, 1), transform_column(t, 2)};
-    return cbrt(fabs(cofactors_of(axes).determinant));
-}
-
 limn_result limn_load(limn_scene *scene, const char *path, const limn_load_desc *desc) {
     if (!scene) return LIMN_ERROR_ARGUMENT;
     limn_context *context = limn_scene_context(scene);

@@ -17,11 +17,6 @@ void lm_add_influence(Loader *loader, Influences *vertex, uint32_t joint, float 
     vertex->weights[least] = weight;
 }
 
-static Cofactors cofactors_of_transform(const limn_transform *t) {
-    return cofactors_of(
-        (Vec3[]){transform_column(t, 0), transform_column(t, 1), transform_column(t, 2)});
-}
-
 limn_transform lm_skin_placement(const Skin *skin) {
     limn_transform placement = limn_translation(transform_column(skin->joints, 3));
     if (cofactors_of_transform(skin->joints).is_mirroring) placement.m[0] = -1;

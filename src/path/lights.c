@@ -1,6 +1,7 @@
 // Lists a scene's emitters and suns.
 #include "path/lights.h"
 
+#include "scene/pose.h"
 #include "scene/spatial_order.h"
 
 #include <stdlib.h>
@@ -131,8 +132,10 @@ static bool add_punctual_lights(const LightSearch *search) {
     lights->suns = lm_allocate(search->scene->context, pool->live_count, sizeof *lights->suns);
     for (size_t i = 0; lights->suns && i < pool->slot_count; i++) {
         const Light *source = pool_at(pool, i);
-        if (!source || is_black(source->desc.intensity)) continue;
-        ShadeLight light = lm_shade_light(&source->desc, &world_axes, 1);
+        limn_light_desc desc =
+            source ? lm_placed_light(search->scene, source) : (limn_light_desc){0};
+        if (is_black(desc.intensity)) continue;
+        ShadeLight light = lm_shade_light(&desc, &world_axes, 1);
         if (!light.is_local) {
             lights->suns[lights->sun_count++] = light;
             lights->sun_power += color_power(light.intensity);

@@ -88,9 +88,10 @@ static bool prepare_path_workers(limn_context *context, PathFrame *frame) {
 }
 
 static limn_result place_ground(limn_scene *scene, PathFrame *frame, limn_frame_stats *stats) {
-    LM_TRY(lm_update_meshlets(scene, &stats->meshes_built));
+    const double *level = frame->desc.ground_level;
+    if (!level) LM_TRY(lm_update_meshlets(scene, stats));
     Vec3 up = lm_scene_axes(scene).up;
-    double lowest = -lm_scene_reach(scene, vec3_scale(up, -1));
+    double lowest = level ? *level : -lm_scene_reach(scene, vec3_scale(up, -1));
     frame->has_ground = isfinite(lowest);
     frame->ground_height = (float)(lowest - vec3_dot(frame->world->origin, up));
     return LIMN_OK;

@@ -62,8 +62,8 @@ static bool is_in_view(const View *view, const Placement *placement, const Draw 
 }
 
 static Ball instance_ball(const limn_scene *scene, const Instance *instance) {
-    const MeshletSet *set = scene_mesh(scene, instance->desc.mesh)->meshlets;
-    const limn_transform *transform = &instance->desc.transform;
+    const MeshletSet *set = instance_meshlets(scene, instance);
+    const limn_transform *transform = &instance->world;
     Ball ball = {.radius = 0};
     for (uint32_t p = 0; p < set->part_count; p++) {
         const MeshPart *part = &set->parts[p];
@@ -117,9 +117,9 @@ static limn_result list_draws(const limn_scene *scene, Frame *frame) {
     size_t count = list_candidates(scene, frame, slots), draw_count = 0;
     uint64_t triangle_count = 0;
     for (size_t i = 0; i < count; i++) {
-        const Mesh *mesh = scene_mesh(scene, visible_instance(scene, slots[i])->desc.mesh);
-        draw_count += mesh->meshlets->part_count;
-        triangle_count += primitive_count(&mesh->desc);
+        const Instance *instance = visible_instance(scene, slots[i]);
+        draw_count += instance_meshlets(scene, instance)->part_count;
+        triangle_count += primitive_count(&instance_mesh(scene, instance)->desc);
     }
     if (triangle_count > LIMN_MAX_TRIANGLES)
         return lm_fail(scene->context, LIMN_ERROR_LIMIT,
@@ -131,12 +131,14 @@ static limn_result list_draws(const limn_scene *scene, Frame *frame) {
     int32_t number = 0;
     for (size_t i = 0; i < count; i++) {
         const Instance *instance = visible_instance(scene, slots[i]);
-        const Mesh *mesh = scene_mesh(scene, instance->desc.mesh);
-        for (uint32_t p = 0; p < mesh->meshlets->part_count; p++) {
+        const MeshletSet *set = instance_meshlets(scene, instance);
+        for (uint32_t p = 0; p < set->part_count; p++) {
             Draw *draw = &frame->draws[frame->draw_count++];
             draw->instance = instance;
-            draw->mesh = mesh;
-            draw->part = &mesh->meshlets->parts[p];
+            draw->mesh = instance_mesh(scene, instance);
+            draw->deformation = instance_deformation(instance);
+            draw->meshlets = set;
+            draw->part = &set->parts[p];
             draw->first_number = number;
             number += (int32_t)draw->part->triangle_count;
         }
@@ -207,7 +209,7 @@ static void place_draws(void *shared, size_t index, int worker) {
     for (size_t i = index * DRAWS_PER_JOB;
          i < LM_MIN((index + 1) * DRAWS_PER_JOB, frame->draw_count); i++) {
         Draw *draw = &frame->draws[i];
-        Placement placement = place_in_view(&frame->view, &draw->instance->desc.transform);
+        Placement placement = place_in_view(&frame->view, &draw->instance->world);
         draw->in_view = frame->desc.no_culling || is_in_view(&frame->view, &placement, draw);
         if (!draw->in_view) continue;
         const Material *material =
@@ -235,7 +237,7 @@ static float solid_thickness(const Draw *draw) {
     if (thickness == 0) thickness = 2 * LM_MIN(LM_MIN(extent[0], extent[1]), extent[2]);
     double scale = 0;
     for (size_t i = 0; i < 3; i++)
-        scale += vec3_length(transform_column(&draw->instance->desc.transform, i)) / 3;
+        scale += vec3_length(transform_column(&draw->instance->world, i)) / 3;
     return (float)(thickness * scale);
 }
 

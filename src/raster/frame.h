@@ -1,6 +1,7 @@
 // What the stages of a raster frame hand to one another. All of it lives in the frame arena.
 #pragma once
 
+#include "scene/deform.h"
 #include "shade/albedo.h"
 #include "shade/ambient.h"
 #include "shade/lighting.h"
@@ -37,6 +38,8 @@ typedef enum Opacity { OPACITY_SOLID, OPACITY_MASKED, OPACITY_BLENDED, OPACITY_K
 typedef struct Draw {
     const Instance *instance;
     const Mesh *mesh;
+    const Deformation *deformation; // null if the mesh is as it was made
+    const MeshletSet *meshlets;
     const MeshPart *part;
     ShadeMaterial *material;
     int32_t first_number;

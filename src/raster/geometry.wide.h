@@ -251,10 +251,12 @@ static void project_large_meshlet(const Frame *frame, RasterWorker *worker, cons
     ProjectedMeshlet *projected = *spare ? *spare : worker_take(frame, worker, sizeof *projected);
     if (!projected) return;
     projected->triangles = &meshlet->triangles;
+    MeshletPositions room;
+    const MeshletPositions *positions = draw_positions(draw, meshlet, &room);
     ClipVertices vertices;
     unsigned all_inside = ALL_LANES;
     for (int i = 0; i < MESHLET_VERTICES; i += LANES) {
-        v3 clip = meshlet_to_clip(draw, meshlet, i);
+        v3 clip = meshlet_to_clip(draw, positions, i);
         vi outside = outside_planes(frame, clip);
         store_clip_vertices(&vertices, i, clip);
         vi_store_bytes(vertices.outside + i, outside);
@@ -315,7 +317,7 @@ static void run_geometry_job(void *shared, size_t index, int worker_index) {
 
     GeometryJob job = frame->geometry_jobs[index];
     const Draw *draw = &frame->draws[job.draw];
-    const MeshletSet *set = draw->mesh->meshlets;
+    const MeshletSet *set = draw->meshlets;
     ProjectedMeshlet *spare = NULL;
     for (uint32_t done = 0; done < job.meshlet_count; done += MESHLET_GROUP) {
         uint32_t first = job.first_meshlet + done;
@@ -326,7 +328,8 @@ static void run_geometry_job(void *shared, size_t index, int worker_index) {
                  small = screen.small & screen.in_view;
         if (!frame->desc.no_culling) {
             visible &= screen.in_view;
-            if (!draw->two_sided && !draw->flattened) visible &= ~facing_away(draw, bounds);
+            if (!draw->two_sided && !draw->flattened && !draw->deformation)
+                visible &= ~facing_away(draw, bounds);
         }
         worker->meshlets += (unsigned)__builtin_popcount(visible);
         if (draw->mark_radius > 0) {

@@ -9,9 +9,10 @@ static double fit_ground(const limn_scene *scene, Ground *ground) {
     SceneAxes axes = lm_scene_axes(scene);
     double low[3], high[3];
     lm_scene_extent(scene, (Vec3[]){axes.right, axes.up, axes.front}, low, high);
+    if (ground->level < INFINITY) low[1] = ground->level;
     ground->middle =
         along_axes(axes, (Vec3){(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2});
-    double height = high[1] - low[1];
+    double height = fmax(high[1] - low[1], 0);
     ground->half_width =
         fmax(0.51 * fmax(fmax(high[0] - low[0], high[2] - low[2]), 0.3 * height), 1e-30);
     return height;
@@ -41,7 +42,8 @@ static limn_result measure_heights(Rasterizer *rasterizer, const Ground *ground,
         LM_TRY(lm_draw_casters(rasterizer, &view, depths));
         for (size_t i = 0; i < COUNT; i++)
             heights[i][is_top] =
-                isinf(depths[i]) ? 0 : (float)((eye + sign * depths[i]) / ground->half_width);
+                isinf(depths[i]) ? 0
+                                 : (float)(fmax(eye + sign * depths[i], 0) / ground->half_width);
     }
     return LIMN_OK;
 }
@@ -77,8 +79,11 @@ limn_result lm_prepare_ground(Rasterizer *rasterizer, Frame *frame) {
     limn_scene *scene = rasterizer->scene;
     Ground *ground = lm_scene_cache(scene, CACHE_GROUND, sizeof *ground, destroy_ground);
     if (!ground) return fail_out_of_memory(scene->context);
-    if (ground->revision != scene->surface_revision + 1 || ground->up != scene->up) {
+    double level = frame->desc.ground_level ? *frame->desc.ground_level : INFINITY;
+    if (ground->revision != scene->surface_revision + 1 || ground->up != scene->up ||
+        ground->level != level) {
         ground->revision = 0;
+        ground->level = level;
         LM_TRY(shade_ground(rasterizer, ground));
         ground->revision = scene->surface_revision + 1;
         ground->up = scene->up;

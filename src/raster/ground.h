@@ -14,6 +14,7 @@ typedef struct Ground {
     SceneCache cache;
     uint64_t revision; // one more than that of the surfaces
     limn_axis up;
+    double level; // that was asked for; infinite for the default
     Vec3 middle;
     double half_width;
     float hidden[GROUND_SIDE * GROUND_SIDE];

@@ -93,6 +93,30 @@ LM_WIDE void set_up_bulges(const Draw *draw, const CornerVectors *corners, vf si
     screen->bulges[2] = vf_positive_part(v3_dot(corners->to_third, v3_sub(third, first)));
 }
 
+// Sixteen triangles' corners, morphed and skinned.
+typedef struct DeformedCorners {
+    Vertex vertices[3][LANES];
+    float tangents[3][LANES][4];
+} DeformedCorners;
+
+// Points the references at `corners`, and fills `tangents` if it is given.
+static void deform_corners(const Draw *draw, const int32_t *ids, TriangleRefs *refs,
+                           DeformedCorners *corners, CornerValues *tangents) {
+    const float *tangent_refs[3][LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        int source = ids[lane] == ids[0] ? 0 : lane; // spare slots repeat the first
+        for (int k = 0; k < 3; k++) {
+            if (source == lane)
+                lm_deform_vertex(draw->mesh, draw->deformation, refs->indices[lane][k],
+                                 &corners->vertices[k][lane],
+                                 tangents ? corners->tangents[k][lane] : NULL);
+            refs->vertices[k][lane] = corners->vertices[k][source].position;
+            tangent_refs[k][lane] = corners->tangents[k][source];
+        }
+    }
+    if (tangents) gather_corner_values(tangent_refs, 4, tangents);
+}
+
 // `ids` are 16 of the draw's own.
 static void set_up_screen_triangles(const Frame *frame, const Draw *draw, const int32_t *ids,
                                     ShaderNeeds needs, ScreenTriangles *screen) {
@@ -102,11 +126,15 @@ static void set_up_screen_triangles(const Frame *frame, const Draw *draw, const 
         uint32_t number = (uint32_t)((ids[lane] & ~ID_FRONT_FACE) - draw->first_number);
         refer_to_triangle(&refs, lane, mesh,
                           mesh->corners +
-                              3 * (size_t)source_triangle(mesh->meshlets, draw->part, number));
+                              3 * (size_t)source_triangle(draw->meshlets, draw->part, number));
     }
     Triangles *triangles = &screen->attributes;
     AttributeNeeds stored = needs.attributes;
     stored.tangent &= draw->mesh->desc.tangents != NULL;
+    DeformedCorners deformed;
+    if (draw->deformation)
+        deform_corners(draw, ids, &refs, &deformed, stored.tangent ? triangles->tangent : NULL);
+    stored.tangent &= !draw->deformation;
     fetch_triangles(&refs, stored, triangles);
 
     // Transforming the edges, not the other two corners, keeps tiny triangles accurate.

@@ -102,9 +102,11 @@ static void draw_marks(const Frame *frame, RasterWorker *worker, const Draw *dra
                        const Meshlet *meshlet) {
     const Tile *tile = worker->tile;
     const MeshletTriangles *marks = &meshlet->triangles;
+    MeshletPositions room;
+    const MeshletPositions *positions = draw_positions(draw, meshlet, &room);
     ClipVertices vertices;
     for (int i = 0; i < MESHLET_VERTICES; i += LANES)
-        store_clip_vertices(&vertices, i, meshlet_to_clip(draw, meshlet, i));
+        store_clip_vertices(&vertices, i, meshlet_to_clip(draw, positions, i));
     for (int i = 0; i < marks->triangle_count; i += LANES) {
         Segments segments = fetch_segments(marks, &vertices, i);
         unsigned lanes =

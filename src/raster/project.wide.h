@@ -1,9 +1,15 @@
 // Vertices onto the screen, and the pixels that a triangle's box holds.
 #pragma once
 
-LM_WIDE v3 meshlet_to_clip(const Draw *draw, const Meshlet *meshlet, int first) {
-    v3 position = {vf_load(meshlet->position[0] + first), vf_load(meshlet->position[1] + first),
-                   vf_load(meshlet->position[2] + first)};
+// Morphs and skins the meshlet into `room`, if the draw is deformed.
+LM_WIDE const MeshletPositions *draw_positions(const Draw *draw, const Meshlet *meshlet,
+                                               MeshletPositions *room) {
+    return posed_positions(draw->mesh, draw->deformation, meshlet, room);
+}
+
+LM_WIDE v3 meshlet_to_clip(const Draw *draw, const MeshletPositions *positions, int first) {
+    v3 position = {vf_load(positions->along[0] + first), vf_load(positions->along[1] + first),
+                   vf_load(positions->along[2] + first)};
     return v3_transform_point(&draw->to_clip, position);
 }
 

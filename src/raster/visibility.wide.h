@@ -98,11 +98,13 @@ static void draw_small_meshlet(const Frame *frame, RasterWorker *worker, const D
     const Tile *tile = worker->tile;
     ProjectedMeshlet projected;
     projected.triangles = &meshlet->triangles;
+    MeshletPositions room;
+    const MeshletPositions *positions = draw_positions(draw, meshlet, &room);
     uint8_t columns[MESHLET_VERTICES], rows[MESHLET_VERTICES];
     LM_UNROLL
     for (int i = 0; i < MESHLET_VERTICES; i += LANES) {
         SnappedPoints snapped =
-            project_vertices(frame, meshlet_to_clip(draw, meshlet, i), &projected, i);
+            project_vertices(frame, meshlet_to_clip(draw, positions, i), &projected, i);
         vi_store_bytes(columns + i, sample_in_tile(frame, snapped.x, tile->x, tile->width));
         vi_store_bytes(rows + i, sample_in_tile(frame, snapped.y, tile->y, tile->height));
     }

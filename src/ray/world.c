@@ -1,5 +1,7 @@
 #include "ray/world.h"
 
+#include "scene/deform.h"
+
 // Copies of shared meshes may add this many triangles to the flat tree, about 80 MB.
 static const size_t flat_copy_budget = 1 << 20;
 
@@ -15,11 +17,20 @@ typedef struct WorldUpdate {
     ItemRun *runs; // room for every object, and an end
 } WorldUpdate;
 
+static void free_posed_mesh(limn_context *context, PosedMesh *posed) {
+    if (!posed) return;
+    lm_free_tree(context, &posed->tree.tree);
+    void *arrays[] = {posed->vertices, posed->tangents, posed};
+    for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(context, arrays[i]);
+}
+
 static void destroy_world(limn_context *context, SceneCache *cache) {
     World *world = (World *)cache;
     lm_free_tree(context, &world->flat_tree);
     lm_free_tree(context, &world->object_tree);
     for (size_t i = 0; i < world->mesh_count; i++) lm_free_tree(context, &world->meshes[i].tree);
+    for (size_t i = 0; i < world->object_count; i++)
+        free_posed_mesh(context, world->objects[i].posed);
     void *arrays[] = {world->objects, world->meshes, world->surfaces, world->alpha_materials,
                       world};
     for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(context, arrays[i]);
@@ -39,8 +50,7 @@ static bool grow_zeroed(limn_context *context, void *array_address, size_t *coun
 // Null also for lines and points, which rays cannot meet.
 static const Instance *traced_instance(const limn_scene *scene, size_t slot) {
     const Instance *instance = visible_instance(scene, slot);
-    return instance && scene_mesh(scene, instance->desc.mesh)->desc.triangle_count ? instance
-                                                                                   : NULL;
+    return instance && instance_mesh(scene, instance)->desc.triangle_count ? instance : NULL;
 }
 
 // Roughly where a scene lies, from a few vertices of each instance.
@@ -53,11 +63,13 @@ static Whereabouts locate_scene(const limn_scene *scene) {
     Vec3 low = {DBL_MAX, DBL_MAX, DBL_MAX}, high = vec3_scale(low, -1);
     for (size_t i = 0; i < scene->pools[KIND_INSTANCE].slot_count; i++) {
         const Instance *instance = traced_instance(scene, i);
-        const Mesh *mesh = instance ? scene_mesh(scene, instance->desc.mesh) : NULL;
+        const Mesh *mesh = instance ? instance_mesh(scene, instance) : NULL;
         size_t vertex_count = mesh ? mesh->desc.vertex_count : 0;
         for (size_t v = 0; v < vertex_count; v += vertex_count / 4 + 1) {
-            Vec3 p = transform_point(&instance->desc.transform,
-                                     vec3_from_floats(mesh->vertices[v].position));
+            Vertex vertex = mesh->vertices[v];
+            if (instance->is_deformed)
+                lm_deform_vertex(mesh, instance->deformation, v, &vertex, NULL);
+            Vec3 p = transform_point(&instance->world, vec3_from_floats(vertex.position));
             if (!vec3_is_finite(p)) continue;
             low = (Vec3){LM_MIN(p.x, low.x), LM_MIN(p.y, low.y), LM_MIN(p.z, low.z)};
             high = (Vec3){LM_MAX(p.x, high.x), LM_MAX(p.y, high.y), LM_MAX(p.z, high.z)};
@@ -74,9 +86,7 @@ static bool is_far_from(Whereabouts scene, Vec3 origin, double radii) {
 
 static void place_object(RayObject *object, const limn_transform *placement) {
     object->placement = *placement;
-    Cofactors cofactors =
-        cofactors_of((Vec3[]){transform_column(placement, 0), transform_column(placement, 1),
-                              transform_column(placement, 2)});
+    Cofactors cofactors = cofactors_of_transform(placement);
     object->is_flattened = cofactors.is_singular;
     object->mirrored = cofactors.is_mirroring;
     for (size_t row = 0; row < 3; row++) {
@@ -91,23 +101,62 @@ static void place_object(RayObject *object, const limn_transform *placement) {
     }
 }
 
-static bool same_transform(const limn_transform *a, const limn_transform *b) {
-    for (size_t i = 0; i < LM_COUNT(a->m); i++)
-        if (a->m[i] != b->m[i]) return false;
+enum { POSED_SPAN = 1024 }; // vertices for one job
+
+typedef struct MeshPosing {
+    const Mesh *mesh;
+    const Deformation *deformation;
+    PosedMesh *posed;
+} MeshPosing;
+
+static void pose_vertex_span(void *shared, size_t span, int worker) {
+    (void)worker;
+    const MeshPosing *job = shared;
+    for (size_t i = span * POSED_SPAN;
+         i < LM_MIN((span + 1) * POSED_SPAN, job->mesh->desc.vertex_count); i++)
+        lm_deform_vertex(job->mesh, job->deformation, i, &job->posed->vertices[i],
+                         job->mesh->desc.tangents ? job->posed->tangents[i] : NULL);
+}
+
+// Replaces the object's mesh with its posed copy. Returns false without memory.
+static bool pose_object(limn_context *context, const Deformation *deformation, RayObject *object) {
+    const Mesh *mesh = object->mesh;
+    if (!object->posed) object->posed = lm_allocate_zeroed(context, 1, sizeof(PosedMesh));
+    PosedMesh *posed = object->posed;
+    size_t count = mesh->desc.vertex_count;
+    if (!posed ||
+        !lm_reserve(context, &posed->vertices, &posed->vertex_capacity, count, sizeof(Vertex)) ||
+        !lm_reserve(context, &posed->tangents, &posed->tangent_capacity,
+                    mesh->desc.tangents ? count : 0, sizeof *posed->tangents))
+        return false;
+    if (posed->mesh.object.revision != deformation->revision)
+        lm_parallel_for(context, divide_up(count, POSED_SPAN), pose_vertex_span,
+                        &(MeshPosing){mesh, deformation, posed});
+    posed->mesh = *mesh;
+    posed->mesh.object.revision = deformation->revision;
+    posed->mesh.vertices = posed->vertices;
+    if (mesh->desc.tangents) posed->mesh.desc.tangents = (float *)posed->tangents;
+    object->mesh = &posed->mesh;
     return true;
 }
 
-// An instance that has changed shape or place once is expected to do so again.
-static void track_instance(const WorldUpdate *update, size_t slot) {
+// An instance that has changed shape or place once is expected to do so again. Returns false
+// without memory.
+static bool track_instance(const WorldUpdate *update, size_t slot) {
     RayObject *object = &update->world->objects[slot];
     const Instance *instance = pool_at(&update->scene->pools[KIND_INSTANCE], slot);
     // A slot's old layers still tell whether the object tree holds it.
-    if (!instance || instance->object.generation != object->generation)
+    if (!instance || instance->object.generation != object->generation) {
+        free_posed_mesh(update->context, object->posed);
         *object = (RayObject){.own_layers = object->own_layers};
-    if (!instance) return;
+    }
+    if (!instance) return true;
 
-    object->mesh = scene_mesh(update->scene, instance->desc.mesh);
-    limn_transform placement = instance->desc.transform;
+    object->mesh = instance_mesh(update->scene, instance);
+    if (instance->is_deformed && traced_instance(update->scene, slot) &&
+        !pose_object(update->context, instance->deformation, object))
+        return false;
+    limn_transform placement = instance->world;
     Vec3 translation = vec3_sub(transform_column(&placement, 3), update->world->origin);
     memcpy(&placement.m[12], &translation, sizeof translation);
     if (object->mesh_revision != object->mesh->object.revision ||
@@ -120,6 +169,7 @@ static void track_instance(const WorldUpdate *update, size_t slot) {
     object->mesh_revision = object->mesh->object.revision;
     object->is_sphere = object->mesh->desc.sphere && !object->is_flattened;
     update->world->meshes[instance->desc.mesh.index].users += !instance->desc.hidden;
+    return true;
 }
 
 static MeshTree *mesh_tree_of(const WorldUpdate *update, const Instance *instance) {
@@ -271,7 +321,8 @@ static bool update_object_tree(const WorldUpdate *update) {
         const Instance *instance = traced_instance(update->scene, slot);
         bool is_object = instance && !object->in_flat_tree && !object->is_flattened;
         if (is_object && !object->is_sphere) {
-            MeshTree *entry = mesh_tree_of(update, instance);
+            MeshTree *entry =
+                instance->is_deformed ? &object->posed->tree : mesh_tree_of(update, instance);
             if (!update_mesh_tree(update, object->mesh, entry)) return false;
             object->tree = &entry->tree;
             deepest = LM_MAX(deepest, entry->tree.stack_size);
@@ -338,7 +389,8 @@ static bool follow_scene(WorldUpdate *update) {
                      pools[KIND_MESH].slot_count, sizeof(MeshTree)))
         return false;
     for (size_t slot = 0; slot < world->mesh_count; slot++) world->meshes[slot].users = 0;
-    for (size_t slot = 0; slot < world->object_count; slot++) track_instance(update, slot);
+    for (size_t slot = 0; slot < world->object_count; slot++)
+        if (!track_instance(update, slot)) return false;
     choose_instanced_meshes(update);
     return update_flat_tree(update) && update_object_tree(update) && list_surfaces(update);
 }
@@ -350,6 +402,7 @@ static void drop_world(limn_scene *scene) {
 
 limn_result lm_update_world(limn_scene *scene, SplitKernel *split, World **world,
                             limn_tree_stats *stats) {
+    LM_TRY(lm_update_poses(scene, NULL));
     *world = (World *)scene->caches[CACHE_RAYS];
     if (*world && (*world)->revision == scene->revision) return LIMN_OK;
     Whereabouts place = locate_scene(scene);

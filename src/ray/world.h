@@ -24,12 +24,31 @@ static inline uint32_t shader_traits(limn_shader shader) {
                                           : 0;
 }
 
+// One for each slot of the scene's meshes.
+typedef struct MeshTree {
+    Tree tree;
+    uint32_t generation, users;
+    uint64_t revision;
+    size_t triangle_count;
+    bool is_instanced;
+} MeshTree;
+
+// A deformed instance's own copy of its mesh. All but the vertices and tangents are borrowed.
+typedef struct PosedMesh {
+    Mesh mesh;
+    MeshTree tree;
+    Vertex *vertices;
+    float (*tangents)[4];
+    size_t vertex_capacity, tangent_capacity;
+} PosedMesh;
+
 // One for each slot of the scene's instances.
 typedef struct RayObject {
     uint32_t flat_layers, own_layers; // in which it is seen through the flat tree, or as an object
     uint32_t first_surface;           // of the words for its mesh's materials
     bool is_sphere, mirrored;
     const Mesh *mesh;
+    PosedMesh *posed; // null if it has never been deformed
     const Tree *tree; // of its mesh, if it is an object and no sphere
     Matrix to_world;
     double to_local[3][4];
@@ -40,15 +59,6 @@ typedef struct RayObject {
     uint64_t mesh_revision;
     bool in_flat_tree, is_restless, is_flattened;
 } RayObject;
-
-// One for each slot of the scene's meshes.
-typedef struct MeshTree {
-    Tree tree;
-    uint32_t generation, users;
-    uint64_t revision;
-    size_t triangle_count;
-    bool is_instanced;
-} MeshTree;
 
 typedef struct World {
     SceneCache cache;

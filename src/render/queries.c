@@ -69,6 +69,9 @@ limn_result limn_update_trees(limn_scene *scene, limn_tree_stats *stats) {
     counted.bytes = tree_bytes(&world->flat_tree) + tree_bytes(&world->object_tree);
     for (size_t i = 0; i < world->mesh_count; i++)
         counted.bytes += tree_bytes(&world->meshes[i].tree);
+    for (const RayObject *object = world->objects; object < world->objects + world->object_count;
+         object++)
+        counted.bytes += object->posed ? tree_bytes(&object->posed->tree.tree) : 0;
     if (stats) *stats = counted;
     return LIMN_OK;
 }

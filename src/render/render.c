@@ -56,6 +56,8 @@ static const char *render_problem(const limn_render_desc *desc) {
     if ((unsigned)desc->shadows > LIMN_SHADOWS_OFF) return "unknown kind of shadows";
     if (desc->antialiasing != 0 && desc->antialiasing != 1 && desc->antialiasing != 4)
         return "anti-aliasing takes 1 or 4 samples";
+    if (desc->ground_level && !isfinite(*desc->ground_level))
+        return "the ground's level must be finite";
     if (!(fabsf(desc->exposure) <= 100)) return "the exposure must be between -100 and 100 stops";
     if (!is_light_color(desc->background) ||
         !(desc->background_alpha >= 0 && desc->background_alpha <= 1))
@@ -75,13 +77,13 @@ static const char *path_problem(const limn_context *context, const limn_path_des
 
 limn_result lm_resolve_view(limn_scene *scene, const limn_camera_desc *camera, int width,
                             int height, View *view) {
-    limn_camera_desc fitted;
-    if (!camera)
-        LM_TRY(limn_fit_camera(scene, &(limn_fit_desc){.aspect = (double)width / height}, &fitted));
-    if (!camera) camera = &fitted;
-    const char *problem = lm_camera_problem(camera);
+    limn_camera_desc placed = camera ? *camera : (limn_camera_desc){0};
+    LM_TRY(camera ? limn_detach_camera(scene, &placed)
+                  : limn_fit_camera(scene, &(limn_fit_desc){.aspect = (double)width / height},
+                                    &placed));
+    const char *problem = lm_camera_problem(&placed);
     if (problem) return lm_fail(scene->context, LIMN_ERROR_ARGUMENT, "camera: %s", problem);
-    *view = lm_make_view(scene, camera, width, height);
+    *view = lm_make_view(scene, &placed, width, height);
     return LIMN_OK;
 }
 
@@ -92,9 +94,7 @@ static unsigned allocations_so_far(const limn_context *context) {
 
 static limn_result run_rasterizer(limn_scene *scene, const limn_render_desc *desc, const View *view,
                                   bool timed, limn_frame_stats *stats) {
-    double start = lm_milliseconds();
-    LM_TRY(lm_update_meshlets(scene, &stats->meshes_built));
-    stats->stage_ms[LIMN_STAGE_MESHLETS] += lm_milliseconds() - start;
+    LM_TRY(lm_update_meshlets(scene, stats));
     return lm_rasterize(scene, desc, view, &lm_context_backend(scene->context)->raster, timed,
                         stats);
 }
@@ -124,8 +124,7 @@ limn_result limn_render(limn_scene *scene, const limn_render_desc *desc, limn_fr
     limn_frame_stats counted = {0};
     unsigned allocations = allocations_so_far(context);
     double start = lm_milliseconds();
-    if (!desc->camera) LM_TRY(lm_update_meshlets(scene, &counted.meshes_built)); // to fit one
-    counted.stage_ms[LIMN_STAGE_MESHLETS] = lm_milliseconds() - start;
+    if (!desc->camera) LM_TRY(lm_update_meshlets(scene, &counted)); // to fit one
 
     View view;
     const limn_image *image = desc->color.pixels ? &desc->color : &desc->depth;

@@ -1,5 +1,7 @@
 #include "scene/bounds.h"
 
+#include "scene/deform.h"
+
 static double box_reach(Vec3 center, Vec3 extent, Vec3 direction) {
     return vec3_dot(center, direction) + vec3_dot(extent, vec3_abs(direction));
 }
@@ -9,7 +11,9 @@ static Vec3 vec3_from_lane(const float (*rows)[MESHLET_GROUP], size_t lane) {
 }
 
 // Returns the larger of `best` and the mesh's reach. Boxes that cannot beat `best` are passed over.
-static double mesh_reach(const MeshletSet *set, Vec3 direction, double best) {
+static double mesh_reach(const limn_scene *scene, const Instance *instance, Vec3 direction,
+                         double best) {
+    const MeshletSet *set = instance_meshlets(scene, instance);
     for (uint32_t p = 0; p < set->part_count; p++) {
         const MeshPart *part = &set->parts[p];
         if (box_reach(vec3_from_floats(part->center), vec3_from_floats(part->extent), direction) <=
@@ -25,10 +29,12 @@ static double mesh_reach(const MeshletSet *set, Vec3 direction, double best) {
                           vec3_from_lane(bounds->extent, lane), direction) <= best)
                 continue;
             const Meshlet *meshlet = &set->meshlets[part->first_meshlet + m];
+            MeshletPositions room;
+            const MeshletPositions *at = posed_positions(
+                instance_mesh(scene, instance), instance_deformation(instance), meshlet, &room);
             for (int v = 0; v < meshlet->triangles.vertex_count; v++) {
-                double reach = vec3_dot((Vec3){meshlet->position[0][v], meshlet->position[1][v],
-                                               meshlet->position[2][v]},
-                                        direction);
+                double reach =
+                    vec3_dot((Vec3){at->along[0][v], at->along[1][v], at->along[2][v]}, direction);
                 best = LM_MAX(best, reach);
             }
         }
@@ -41,11 +47,11 @@ double lm_scene_reach(const limn_scene *scene, Vec3 direction) {
     for (size_t i = 0; i < scene->pools[KIND_INSTANCE].slot_count; i++) {
         const Instance *instance = visible_instance(scene, i);
         if (!instance) continue;
-        const limn_transform *transform = &instance->desc.transform;
+        const limn_transform *transform = &instance->world;
         double offset = vec3_dot(transform_column(transform, 3), direction),
                to_beat = best - offset;
-        double reach = mesh_reach(scene_mesh(scene, instance->desc.mesh)->meshlets,
-                                  transform_transposed(transform, direction), to_beat);
+        double reach =
+            mesh_reach(scene, instance, transform_transposed(transform, direction), to_beat);
         if (reach > to_beat) best = reach + offset;
     }
     return best;
@@ -76,6 +82,9 @@ limn_result limn_get_scene_info(limn_scene *scene, limn_scene_info *info) {
         .instances = pools[KIND_INSTANCE].live_count,
         .lights = pools[KIND_LIGHT].live_count,
         .cameras = pools[KIND_CAMERA].live_count,
+        .rigs = pools[KIND_RIG].live_count,
+        .clips = pools[KIND_CLIP].live_count,
+        .poses = pools[KIND_POSE].live_count,
     };
     for (size_t i = 0; i < pools[KIND_INSTANCE].slot_count; i++) {
         const Instance *instance = visible_instance(scene, i);

@@ -32,7 +32,30 @@ const char *lm_camera_problem(const limn_camera_desc *camera) {
 
 limn_result lm_adopt_camera(limn_scene *scene, Object *object) {
     const char *problem = lm_camera_problem(&((Camera *)object)->desc);
-    return problem ? lm_reject(scene, KIND_CAMERA, object, problem) : LIMN_OK;
+    return problem ? lm_reject(scene, KIND_CAMERA, object, problem)
+                   : lm_check_attachment(scene, KIND_CAMERA, object,
+                                         ((Camera *)object)->desc.attachment);
+}
+
+// As in glTF, a node's scale does not change the lens. The pose's own does, with the scene's units.
+limn_result limn_detach_camera(limn_scene *scene, limn_camera_desc *camera) {
+    if (!scene) return LIMN_ERROR_ARGUMENT;
+    if (!camera) return lm_fail(scene->context, LIMN_ERROR_ARGUMENT, "the camera is null");
+    if (!camera->attachment.pose.generation) return LIMN_OK;
+    limn_transform to_scene;
+    LM_TRY(limn_get_node_transform(scene, camera->attachment, &to_scene));
+    double scale = mean_scale(&scene_pose(scene, camera->attachment.pose)->desc.transform);
+    Vec3 sight = vec3_sub(camera->target, camera->eye);
+    camera->eye = transform_point(&to_scene, camera->eye);
+    camera->target =
+        vec3_add_scaled(camera->eye, vec3_normalize(transform_direction(&to_scene, sight)),
+                        scale * vec3_length(sight));
+    camera->up = vec3_normalize(transform_direction(&to_scene, camera->up));
+    camera->ortho_height *= scale;
+    camera->near_plane *= scale;
+    camera->far_plane *= scale;
+    camera->attachment = (limn_attachment){0};
+    return LIMN_OK;
 }
 
 // Looking along `up`, the picture is turned as if the camera had tilted there from the front.
@@ -83,21 +106,39 @@ typedef struct FitSpan {
 } FitSpan;
 
 // The planes through the eye that touch the scene on either side lean outwards by `slope`.
-static FitSpan fit_span(const limn_scene *scene, Vec3 axis, Vec3 forward, double slope) {
-    double high = lm_scene_reach(scene, vec3_add_scaled(axis, forward, -slope));
-    double low = lm_scene_reach(scene, vec3_add_scaled(vec3_scale(axis, -1), forward, -slope));
-    return (FitSpan){(high - low) / 2, (high + low) / 2};
+typedef struct FitSides {
+    Vec3 axis;
+    double slope, reaches[2];
+} FitSides;
+
+static void widen_sides(const limn_scene *scene, Vec3 forward, FitSides *sides) {
+    for (int i = 0; i < 2; i++)
+        sides->reaches[i] =
+            fmax(sides->reaches[i],
+                 lm_scene_reach(scene, vec3_add_scaled(vec3_scale(sides->axis, i ? -1 : 1), forward,
+                                                       -sides->slope)));
 }
 
-static void fit_to_scene(const limn_scene *scene, const View *view, const limn_fit_desc *fit,
-                         limn_camera_desc *camera) {
+static FitSpan fit_span(const FitSides *sides) {
+    return (FitSpan){(sides->reaches[0] - sides->reaches[1]) / 2,
+                     (sides->reaches[0] + sides->reaches[1]) / 2};
+}
+
+static limn_result fit_to_scene(limn_scene *scene, const View *view, const limn_fit_desc *fit,
+                                limn_camera_desc *camera) {
     double aspect = fit->aspect > 0 ? fit->aspect : 1,
            share = fit->share > 0 ? fit->share : default_share;
     bool orthographic = fit->orthographic;
     double slope = orthographic ? 0 : share * half_fov_tangent(camera->fov);
-    FitSpan across = fit_span(scene, view->right, view->forward, slope * aspect);
-    FitSpan upright = fit_span(scene, view->down, view->forward, slope);
-    FitSpan deep = fit_span(scene, view->forward, view->forward, 0);
+    FitSides sides[3] = {{view->right, slope * aspect, {-INFINITY, -INFINITY}},
+                         {view->down, slope, {-INFINITY, -INFINITY}},
+                         {view->forward, 0, {-INFINITY, -INFINITY}}};
+    for (size_t moment = 0; moment < LM_MAX(fit->moment_count, 1); moment++) {
+        if (fit->moment_count) LM_TRY(fit->show_moment(fit->user, moment));
+        LM_TRY(lm_update_meshlets(scene, NULL));
+        for (size_t i = 0; i < LM_COUNT(sides); i++) widen_sides(scene, view->forward, &sides[i]);
+    }
+    FitSpan across = fit_span(&sides[0]), upright = fit_span(&sides[1]), deep = fit_span(&sides[2]);
 
     double half_height = LM_MAX(across.half / aspect, upright.half);
     double distance =
@@ -108,6 +149,7 @@ static void fit_to_scene(const limn_scene *scene, const View *view, const limn_f
     camera->target = vec3_add_scaled(middle, view->forward, deep.middle);
     camera->eye = vec3_add_scaled(camera->target, view->forward, -distance);
     if (orthographic) camera->ortho_height = 2 * half_height / share;
+    return LIMN_OK;
 }
 
 limn_result limn_fit_camera(limn_scene *scene, const limn_fit_desc *desc,
@@ -123,14 +165,16 @@ limn_result limn_fit_camera(limn_scene *scene, const limn_fit_desc *desc,
         return lm_fail(scene->context, LIMN_ERROR_ARGUMENT,
                        "a fit needs a camera to fill, a known view, a positive aspect, a share of "
                        "at most 1 and a field of view below 180");
-    LM_TRY(lm_update_meshlets(scene, NULL));
+    if (fit.moment_count && !fit.show_moment)
+        return lm_fail(scene->context, LIMN_ERROR_ARGUMENT,
+                       "a fit to moments needs a function that shows them");
 
-    *camera = (limn_camera_desc){.eye = along_axes(lm_scene_axes(scene), sides[fit.view]),
-                                 .fov = fit.fov > 0 ? fit.fov : default_fov,
-                                 .ortho_height = fit.orthographic};
-    View view = lm_make_view(scene, camera, 1, 1);
-    limn_camera_desc fitted = *camera;
-    fit_to_scene(scene, &view, &fit, &fitted);
-    if (!lm_camera_problem(&fitted)) *camera = fitted; // an empty scene has nothing to fit
+    limn_camera_desc aimed = {.eye = along_axes(lm_scene_axes(scene), sides[fit.view]),
+                              .fov = fit.fov > 0 ? fit.fov : default_fov,
+                              .ortho_height = fit.orthographic},
+                     fitted = aimed;
+    View view = lm_make_view(scene, &aimed, 1, 1);
+    LM_TRY(fit_to_scene(scene, &view, &fit, &fitted));
+    *camera = lm_camera_problem(&fitted) ? aimed : fitted; // an empty scene has nothing to fit
     return LIMN_OK;
 }

@@ -8,8 +8,12 @@ limn_result lm_adopt_instance(limn_scene *scene, Object *object) {
         lm_check_reference(scene, KIND_INSTANCE, object, KIND_MATERIAL, LM_HANDLE(desc->material)));
     if ((unsigned)desc->shader > LIMN_SHADER_NORMAL)
         return lm_reject(scene, KIND_INSTANCE, object, "unknown shader");
+    if ((unsigned)desc->casting > LIMN_CAST_NOTHING)
+        return lm_reject(scene, KIND_INSTANCE, object, "unknown way of casting shadows");
+    LM_TRY(lm_check_attachment(scene, KIND_INSTANCE, object, desc->attachment));
     if (!desc->layers) desc->layers = 1;
-    desc->transform = lm_explicit_transform(desc->transform);
+    ((Instance *)object)->shown_revision = object->revision;
+    ((Instance *)object)->world = desc->transform = lm_explicit_transform(desc->transform);
     if (lm_is_affine(&desc->transform)) return LIMN_OK;
     return lm_reject(scene, KIND_INSTANCE, object,
                      "its transform must be finite and column-major, with the last row 0 0 0 1");

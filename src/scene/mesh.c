@@ -11,32 +11,34 @@ typedef struct MeshCopy {
     atomic_bool has_bad_index;
 } MeshCopy;
 
-static void copy_attribute(float *out, const float *values, size_t stride, size_t vertex,
-                           size_t components) {
+// Does nothing without `values`.
+static inline void copy_attribute(float *out, const float *values, size_t stride, size_t vertex,
+                                  size_t components) {
+    if (!values) return;
     size_t size = components * sizeof(float);
-    if (values) memcpy(out, (const char *)values + vertex * (stride ? stride : size), size);
+    memcpy(out, (const char *)values + vertex * (stride ? stride : size), size);
     for (size_t i = 0; i < components; i++)
-        if (!values || !isfinite(out[i])) out[i] = 0;
+        if (!isfinite(out[i])) out[i] = 0;
 }
 
-static void copy_vertices(const limn_mesh_desc *source, Mesh *mesh, size_t begin, size_t end) {
-    size_t position_stride =
-        source->strides.positions ? source->strides.positions : 3 * sizeof(float);
-    float *second_uvs = (float *)mesh->desc.second_uvs, *colors = (float *)mesh->desc.colors;
-    float *tangents = (float *)mesh->desc.tangents;
-    for (size_t i = begin; i < end; i++) {
-        Vertex *vertex = &mesh->vertices[i];
-        memcpy(vertex->position, (const char *)source->positions + i * position_stride,
+// Copies what the source has of one vertex to the mesh's vertex `to`.
+static inline void copy_vertex(const limn_mesh_desc *source, size_t from, Mesh *mesh, size_t to) {
+    Vertex *vertex = &mesh->vertices[to];
+    size_t stride = source->strides.positions ? source->strides.positions : sizeof vertex->position;
+    if (source->positions)
+        memcpy(vertex->position, (const char *)source->positions + from * stride,
                sizeof vertex->position);
-        copy_attribute(vertex->normal, source->normals, source->strides.normals, i, 3);
-        copy_attribute(vertex->uv, source->uvs, source->strides.uvs, i, 2);
-        if (second_uvs)
-            copy_attribute(second_uvs + 2 * i, source->second_uvs, source->strides.second_uvs, i,
-                           2);
-        if (colors) copy_attribute(colors + 4 * i, source->colors, source->strides.colors, i, 4);
-        if (tangents)
-            copy_attribute(tangents + 4 * i, source->tangents, source->strides.tangents, i, 4);
-    }
+    copy_attribute(vertex->normal, source->normals, source->strides.normals, from, 3);
+    copy_attribute(vertex->uv, source->uvs, source->strides.uvs, from, 2);
+    if (source->second_uvs)
+        copy_attribute((float *)mesh->desc.second_uvs + 2 * to, source->second_uvs,
+                       source->strides.second_uvs, from, 2);
+    if (source->colors)
+        copy_attribute((float *)mesh->desc.colors + 4 * to, source->colors, source->strides.colors,
+                       from, 4);
+    if (source->tangents)
+        copy_attribute((float *)mesh->desc.tangents + 4 * to, source->tangents,
+                       source->strides.tangents, from, 4);
 }
 
 static void copy_mesh_span(void *shared, size_t index, int worker) {
@@ -44,7 +46,10 @@ static void copy_mesh_span(void *shared, size_t index, int worker) {
     MeshCopy *copy = shared;
     const limn_mesh_desc *source = &copy->source;
     size_t begin = index * MESH_COPY_SPAN, end = begin + MESH_COPY_SPAN;
-    copy_vertices(source, copy->mesh, begin, LM_MIN(end, source->vertex_count));
+    for (size_t i = begin; i < LM_MIN(end, source->vertex_count); i++) {
+        copy->mesh->vertices[i] = (Vertex){0};
+        copy_vertex(source, i, copy->mesh, i);
+    }
 
     uint32_t *indices = (uint32_t *)copy->mesh->desc.indices;
     bool has_bad_index = false;
@@ -147,7 +152,8 @@ static limn_result adopt_arrays(limn_scene *scene, Object *object) {
         size_t spans =
             divide_up(LM_MAX(source->vertex_count, primitive_count(source)), MESH_COPY_SPAN);
         lm_parallel_for(scene->context, spans, copy_mesh_span, &copy);
-        if (atomic_load(&copy.has_bad_index)) result = fail_on_bad_index(scene, &mesh->desc);
+        result = atomic_load(&copy.has_bad_index) ? fail_on_bad_index(scene, &mesh->desc)
+                                                  : lm_adopt_motion(scene, mesh, source);
     } else {
         result = fail_out_of_memory(scene->context);
     }
@@ -169,9 +175,9 @@ limn_result lm_adopt_mesh(limn_scene *scene, Object *object) {
 void lm_release_mesh(limn_scene *scene, Object *object) {
     Mesh *mesh = (Mesh *)object;
     const limn_mesh_desc *own = &mesh->desc;
-    const void *arrays[] = {mesh->vertices,    mesh->meshlets,      own->second_uvs,
-                            own->colors,       own->tangents,       own->indices,
-                            own->source_faces, own->face_materials, own->materials};
+    const void *arrays[] = {mesh->vertices, mesh->meshlets, own->second_uvs,   own->colors,
+                            own->tangents,  own->indices,   own->source_faces, own->face_materials,
+                            own->materials, mesh->motion};
     if (mesh->corners != own->indices) lm_free(scene->context, (void *)mesh->corners);
     for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(scene->context, (void *)arrays[i]);
 }
@@ -181,4 +187,41 @@ void lm_tidy_mesh(const limn_scene *scene, Object *object) {
     limn_material *materials = (limn_material *)desc->materials;
     for (size_t i = 0; i < desc->material_count; i++)
         if (!scene_material(scene, materials[i])) materials[i] = (limn_material){0};
+}
+
+static const char *update_problem(const limn_mesh_desc *own, size_t first,
+                                  const limn_mesh_desc *vertices) {
+    if (!vertices) return "its new vertices are null";
+    if (own->sphere) return "a sphere's vertices cannot be updated";
+    if (first > own->vertex_count || vertices->vertex_count > own->vertex_count - first)
+        return "it does not have that many vertices to update";
+    bool is_new = (vertices->normals && !own->normals) || (vertices->uvs && !own->uvs) ||
+                  (vertices->second_uvs && !own->second_uvs) ||
+                  (vertices->colors && !own->colors) || (vertices->tangents && !own->tangents);
+    return is_new ? "an update cannot give it an attribute that it lacks" : NULL;
+}
+
+limn_result limn_update_vertices(limn_scene *scene, limn_mesh mesh, size_t first,
+                                 const limn_mesh_desc *vertices) {
+    Object *object;
+    LM_TRY(lm_resolve_handle(scene, KIND_MESH, LM_HANDLE(mesh), &object));
+    Mesh *own = (Mesh *)object;
+    const char *problem = update_problem(&own->desc, first, vertices);
+    if (problem) return lm_reject(scene, KIND_MESH, object, problem);
+    bool is_finite = true;
+    for (size_t i = 0; i < vertices->vertex_count; i++) {
+        copy_vertex(vertices, i, own, first + i);
+        is_finite &= all_finite(own->vertices[first + i].position, 3);
+    }
+    lm_count_edit(scene, KIND_MESH, object);
+    if (!vertices->positions) return LIMN_OK;
+
+    // Meshlets can be refitted only while they hold every triangle and every vertex apart.
+    if (own->meshlets && (!own->is_pliable || !is_finite || own->meshlets->skipped_count)) {
+        lm_free(scene->context, own->meshlets);
+        own->meshlets = NULL;
+    }
+    own->is_pliable = true;
+    own->has_moved = own->meshlets != NULL;
+    return LIMN_OK;
 }

@@ -1,5 +1,8 @@
 #include "scene/meshlet_bounds.h"
 
+#include "base/jobs.h"
+#include "scene/deform.h"
+
 // The padding covers the rounding of the box itself and of any transform applied to what is in it.
 static void padded_box(float low, float high, float *center, float *extent) {
     *center = 0.5f * low + 0.5f * high;
@@ -36,15 +39,26 @@ static NormalCone find_normal_cone(const MeshletTriangles *triangles, const Spot
     return cone;
 }
 
-void lm_bound_meshlet(const MeshletTriangles *triangles, const Spot *positions,
-                      MeshletBounds *bounds, uint32_t lane) {
+void lm_set_meshlet_box(Box box, MeshletBounds *bounds, size_t lane) {
+    for (int axis = 0; axis < 3; axis++)
+        padded_box(box.low[axis], box.high[axis], &bounds->center[axis][lane],
+                   &bounds->extent[axis][lane]);
+}
+
+void lm_fit_meshlet(const Mesh *mesh, MeshletSet *set, const MeshPart *part, uint32_t index,
+                    const uint32_t *vertices) {
+    Meshlet *meshlet = &set->meshlets[part->first_meshlet + index];
+    const MeshletTriangles *triangles = &meshlet->triangles;
+    MeshletBounds *bounds = &set->bounds[part->first_group + index / MESHLET_GROUP];
+    size_t lane = index % MESHLET_GROUP;
+    Spot positions[MESHLET_VERTICES];
     Box box = empty_box;
-    for (int v = 0; v < triangles->vertex_count; v++) box = grown_box(box, positions[v]);
-    float extent[3];
-    for (int axis = 0; axis < 3; axis++) {
-        padded_box(box.low[axis], box.high[axis], &bounds->center[axis][lane], &extent[axis]);
-        bounds->extent[axis][lane] = extent[axis];
-    }
+    for (int v = 0; v < triangles->vertex_count; v++)
+        box = grown_box(box, positions[v] = vertex_spot(mesh, vertices[v]));
+    store_meshlet_positions(positions, triangles->vertex_count, &meshlet->positions);
+    lm_set_meshlet_box(box, bounds, lane);
+
+    float extent[3] = {bounds->extent[0][lane], bounds->extent[1][lane], bounds->extent[2][lane]};
     NormalCone cone = find_normal_cone(
         triangles, positions, 1 / fmaxf(fmaxf(fmaxf(extent[0], extent[1]), extent[2]), FLT_MIN));
     Vec3 axis = {cone.axis[0], cone.axis[1], cone.axis[2]}, reach = vec3_from_floats(extent);
@@ -57,7 +71,6 @@ void lm_bound_meshlet(const MeshletTriangles *triangles, const Spot *positions,
 }
 
 void lm_bound_part(const MeshletSet *set, MeshPart *part) {
-
     for (int axis = 0; axis < 3; axis++) {
         float low = FLT_MAX, high = -FLT_MAX;
         for (uint32_t m = 0; m < part->meshlet_count; m++) {
@@ -69,4 +82,53 @@ void lm_bound_part(const MeshletSet *set, MeshPart *part) {
         }
         padded_box(low, high, &part->center[axis], &part->extent[axis]);
     }
+}
+
+static void link_bone(MeshletLinks *links, uint16_t bone) {
+    for (int i = 0; i < links->bone_count; i++)
+        if (links->bones[i] == bone) return;
+    links->bones[links->bone_count++] = bone;
+}
+
+void lm_link_meshlet(const Mesh *mesh, MeshletSet *set, size_t index, const uint32_t *vertices) {
+    const limn_mesh_desc *desc = &mesh->desc;
+    MeshletLinks *links = memset(&set->links[index], 0, sizeof *links);
+    size_t count = (size_t)set->meshlets[index].triangles.vertex_count;
+    memcpy(links->vertices, vertices, count * sizeof *vertices);
+    for (size_t i = 0; desc->bone_count && i < VERTEX_BONES * count; i++) {
+        size_t influence = VERTEX_BONES * (size_t)vertices[i / VERTEX_BONES] + i % VERTEX_BONES;
+        if (desc->bone_weights[influence] > 0) link_bone(links, desc->bone_indices[influence]);
+    }
+    for (size_t target = 0; target < desc->target_count; target++) {
+        const float *shifts = desc->targets[target].positions;
+        float reach = 0;
+        for (size_t i = 0; shifts && i < 3 * count; i++)
+            reach = LM_MAX(fabsf(shifts[3 * (size_t)vertices[i / 3] + i % 3]), reach);
+        set->target_reaches[index * desc->target_count + target] = reach;
+    }
+}
+
+typedef struct PartRefit {
+    const Mesh *mesh;
+    const MeshPart *part;
+} PartRefit;
+
+static void refit_meshlet_group(void *shared, size_t group, int worker) {
+    (void)worker;
+    const PartRefit *refit = shared;
+    MeshletSet *set = refit->mesh->meshlets;
+    for (uint32_t m = (uint32_t)group * MESHLET_GROUP;
+         m < LM_MIN((group + 1) * MESHLET_GROUP, refit->part->meshlet_count); m++)
+        lm_fit_meshlet(refit->mesh, set, refit->part, m,
+                       set->links[refit->part->first_meshlet + m].vertices);
+}
+
+void lm_refit_meshlets(limn_context *context, Mesh *mesh) {
+    MeshletSet *set = mesh->meshlets;
+    for (MeshPart *part = set->parts; part < set->parts + set->part_count; part++) {
+        lm_parallel_for(context, divide_up(part->meshlet_count, MESHLET_GROUP), refit_meshlet_group,
+                        &(PartRefit){mesh, part});
+        lm_bound_part(set, part);
+    }
+    mesh->has_moved = false;
 }

@@ -2,6 +2,8 @@
 #include "scene/meshlets.h"
 
 #include "base/jobs.h"
+#include "base/system.h"
+#include "scene/deform.h"
 #include "scene/meshlet_bounds.h"
 #include "scene/spatial_order.h"
 
@@ -137,7 +139,9 @@ static uint32_t fill_to_capacity(const MeshletBuild *restrict build, VertexSet *
         for (int k = 0; k < 3; k++)
             keys[k] = position_key(build->mesh->vertices[corners[k]].position);
         LM_UNROLL
-        for (int k = 0; k < 3; k++) placed.corners[k] = find_or_add_vertex(vertices, keys[k]);
+        for (int k = 0; k < 3; k++)
+            placed.corners[k] = find_or_add_vertex(
+                vertices, build->mesh->is_pliable ? (PositionKey){0, corners[k]} : keys[k]);
         if (vertices->count > MESHLET_VERTICES) break;
         placed.least_corner = (uint8_t)least_of_keys(keys);
         placed.starts_meshlet = count == 0;
@@ -183,7 +187,10 @@ static MeshletSet *allocate_meshlet_set(limn_context *context, MeshletBuild *bui
         group_count += divide_up(build->parts[i].meshlet_count, MESHLET_GROUP);
     }
     size_t source_count = build->numbers ? primitive_count(&build->mesh->desc) : 0;
-    size_t size = sizeof(MeshletSet) + CACHE_LINE + meshlet_count * sizeof(Meshlet) +
+    size_t link_count = build->mesh->is_pliable ? meshlet_count : 0,
+           reach_count = link_count * build->mesh->desc.target_count;
+    size_t size = link_count * sizeof(MeshletLinks) + reach_count * sizeof(float) +
+                  sizeof(MeshletSet) + CACHE_LINE + meshlet_count * sizeof(Meshlet) +
                   group_count * sizeof(MeshletBounds) + source_count * sizeof(uint32_t) +
                   build->part_count * sizeof(MeshPart);
     MeshletSet *set = lm_allocate(context, 1, size);
@@ -192,7 +199,11 @@ static MeshletSet *allocate_meshlet_set(limn_context *context, MeshletBuild *bui
     set->bounds = memset(set->meshlets + meshlet_count, 0, group_count * sizeof(MeshletBounds));
     set->parts =
         memcpy(set->bounds + group_count, build->parts, build->part_count * sizeof(MeshPart));
-    set->sources = source_count ? (uint32_t *)(set->parts + build->part_count) : NULL;
+    MeshletLinks *links = (MeshletLinks *)(set->parts + build->part_count);
+    set->links = build->mesh->is_pliable ? links : NULL;
+    set->target_reaches = (float *)(links + link_count);
+    set->sources = source_count ? (uint32_t *)(set->target_reaches + reach_count) : NULL;
+    set->group_count = (uint32_t)group_count;
     set->part_count = build->part_count;
     set->skipped_count = (uint32_t)build->order.skipped_count;
     return set;
@@ -204,7 +215,7 @@ static uint32_t write_meshlet(const MeshletBuild *restrict build, const MeshletS
     const MeshPart *part = &build->parts[span->part];
     Meshlet *meshlet = &build->set->meshlets[part->first_meshlet + index];
     MeshletTriangles *triangles = memset(&meshlet->triangles, 0, sizeof *triangles);
-    Spot positions[MESHLET_VERTICES];
+    uint32_t vertices[MESHLET_VERTICES];
     int count = 0, last_vertex = 0;
     do {
         const uint32_t *corners = corners_with_prefetch(build, first + (uint32_t)count);
@@ -214,7 +225,7 @@ static uint32_t write_meshlet(const MeshletBuild *restrict build, const MeshletS
             (1 << 24 | 1);
         LM_UNROLL
         for (unsigned k = 0; k < 3; k++) {
-            positions[placed.corners[k]] = vertex_spot(build->mesh, corners[k]);
+            vertices[placed.corners[k]] = corners[k];
             last_vertex = LM_MAX(last_vertex, placed.corners[k]);
             triangles->corners[k][count] = (uint8_t)(twice >> 8 * (placed.least_corner + k));
         }
@@ -227,14 +238,9 @@ static uint32_t write_meshlet(const MeshletBuild *restrict build, const MeshletS
     triangles->triangle_count = count;
     triangles->vertex_count = last_vertex + 1;
 
-    for (int v = last_vertex + 1; v < MESHLET_VERTICES; v++) positions[v] = positions[0];
-    for (int v = 0; v < MESHLET_VERTICES; v++) {
-        LM_UNROLL
-        for (int axis = 0; axis < 3; axis++) meshlet->position[axis][v] = positions[v][axis];
-    }
-    lm_bound_meshlet(triangles, positions,
-                     &build->set->bounds[part->first_group + index / MESHLET_GROUP],
-                     index % MESHLET_GROUP);
+    lm_fit_meshlet(build->mesh, build->set, part, index, vertices);
+    if (build->set->links)
+        lm_link_meshlet(build->mesh, build->set, part->first_meshlet + index, vertices);
     return first + (uint32_t)count;
 }
 
@@ -301,6 +307,7 @@ static limn_result queue_unbuilt_meshes(const limn_scene *scene, MeshQueue *queu
     for (size_t i = 0; i < scene->pools[KIND_INSTANCE].slot_count; i++) {
         const Instance *instance = visible_instance(scene, i);
         Mesh *mesh = instance ? scene_mesh(scene, instance->desc.mesh) : NULL;
+        if (mesh && mesh->has_moved) lm_refit_meshlets(queue->context, mesh);
         if (!mesh || mesh->meshlets || mesh->queued) continue;
         if (!lm_reserve(queue->context, &queue->meshes, &queue->capacity, queue->count + 1,
                         sizeof(Mesh *)))
@@ -311,7 +318,7 @@ static limn_result queue_unbuilt_meshes(const limn_scene *scene, MeshQueue *queu
     return LIMN_OK;
 }
 
-limn_result lm_update_meshlets(limn_scene *scene, uint32_t *built) {
+static limn_result build_missing_meshlets(limn_scene *scene, uint32_t *built) {
     limn_context *context = scene->context;
     MeshQueue queue = {.context = context};
     limn_result result = queue_unbuilt_meshes(scene, &queue);
@@ -336,7 +343,19 @@ limn_result lm_update_meshlets(limn_scene *scene, uint32_t *built) {
                 "skipped %zu triangle%s with no area or a vertex that is not finite, starting in "
                 "mesh \"%s\"",
                 skipped, skipped == 1 ? "" : "s", first_flawed->object.name);
-    if (built) *built += (uint32_t)queue.count;
+    *built += (uint32_t)queue.count;
     lm_free(context, queue.meshes);
     return result;
+}
+
+limn_result lm_update_meshlets(limn_scene *scene, limn_frame_stats *stats) {
+    limn_frame_stats unwanted = {0};
+    if (!stats) stats = &unwanted;
+    double since = lm_milliseconds();
+    LM_TRY(build_missing_meshlets(scene, &stats->meshes_built));
+    stats->stage_ms[LIMN_STAGE_MESHLETS] += lap_milliseconds(&since);
+    LM_TRY(lm_update_poses(scene, &stats->instances_posed));
+    LM_TRY(lm_bound_deformations(scene));
+    stats->stage_ms[LIMN_STAGE_POSES] += lap_milliseconds(&since);
+    return LIMN_OK;
 }

@@ -18,11 +18,23 @@ typedef struct MeshletTriangles {
     int vertex_count, triangle_count;
 } MeshletTriangles;
 
-// Vertices that differ only in normal or UV are one vertex here. Unused ones repeat the first.
+// Unused vertices repeat the first.
+typedef struct MeshletPositions {
+    _Alignas(CACHE_LINE) float along[3][MESHLET_VERTICES];
+} MeshletPositions;
+
+// Vertices that differ only in normal or UV are one vertex here, unless the mesh is pliable.
 typedef struct Meshlet {
-    _Alignas(CACHE_LINE) float position[3][MESHLET_VERTICES];
+    MeshletPositions positions;
     MeshletTriangles triangles;
 } Meshlet;
+
+// What a meshlet of a pliable mesh is moved by.
+typedef struct MeshletLinks {
+    uint32_t vertices[MESHLET_VERTICES];
+    uint16_t bones[4 * MESHLET_VERTICES];
+    int bone_count;
+} MeshletLinks;
 
 typedef struct MeshletBounds {
     float center[3][MESHLET_GROUP], extent[3][MESHLET_GROUP]; // a box, padded for rounding
@@ -48,7 +60,9 @@ typedef struct MeshletSet {
     uint32_t *sources; // each triangle's index in the mesh; null if no part's have gaps
     Meshlet *meshlets;
     MeshletBounds *bounds;
-    uint32_t part_count;
+    MeshletLinks *links;   // for each meshlet; null unless the mesh is pliable
+    float *target_reaches; // for each meshlet and morph target, the greatest shift along any axis
+    uint32_t part_count, group_count;
     uint32_t skipped_count; // triangles without area, or with a vertex that is not finite
 } MeshletSet;
 
@@ -62,5 +76,6 @@ struct Mesh;
 // Returns null without memory. Spreads over the threads unless it is called from a job.
 MeshletSet *lm_build_meshlets(limn_context *context, const struct Mesh *mesh);
 
-// Builds what the visible instances lack, and adds the number of meshes built to `built`, if given.
-limn_result lm_update_meshlets(limn_scene *scene, uint32_t *built);
+// Brings the poses up to date, and the meshlets of the visible instances. Adds that work to
+// `stats`, if given.
+limn_result lm_update_meshlets(limn_scene *scene, limn_frame_stats *stats);

@@ -14,11 +14,26 @@ static const KindTraits kind_traits[KIND_COUNT] = {
     {"texture",  sizeof(Texture),  sizeof(limn_texture_desc),  lm_adopt_texture,  lm_release_texture, NULL},
     {"material", sizeof(Material), sizeof(limn_material_desc), lm_adopt_material, NULL,               lm_tidy_material},
     {"mesh",     sizeof(Mesh),     sizeof(limn_mesh_desc),     lm_adopt_mesh,     lm_release_mesh,    lm_tidy_mesh},
-    {"instance", sizeof(Instance), sizeof(limn_instance_desc), lm_adopt_instance, NULL,               lm_tidy_instance},
+    {"rig",      sizeof(Rig),      sizeof(limn_rig_desc),      lm_adopt_rig,      lm_release_rig,     NULL},
+    {"clip",     sizeof(Clip),     sizeof(limn_clip_desc),     lm_adopt_clip,     lm_release_clip,    NULL},
+    {"pose",     sizeof(Pose),     sizeof(limn_pose_desc),     lm_adopt_pose,     lm_release_pose,    NULL},
+    {"instance", sizeof(Instance), sizeof(limn_instance_desc), lm_adopt_instance, lm_release_instance, lm_tidy_instance},
     {"light",    sizeof(Light),    sizeof(limn_light_desc),    lm_adopt_light,    NULL,               NULL},
     {"camera",   sizeof(Camera),   sizeof(limn_camera_desc),   lm_adopt_camera,   NULL,               NULL},
 };
 // clang-format on
+
+// What goes when its rig or its pose does, and where it has that one's handle.
+static const struct Dependency {
+    Kind user, owner;
+    size_t offset;
+} dependencies[] = {
+    {KIND_CLIP, KIND_RIG, offsetof(Clip, desc.rig)},
+    {KIND_POSE, KIND_RIG, offsetof(Pose, desc.rig)},
+    {KIND_INSTANCE, KIND_POSE, offsetof(Instance, desc.attachment.pose)},
+    {KIND_LIGHT, KIND_POSE, offsetof(Light, desc.attachment.pose)},
+    {KIND_CAMERA, KIND_POSE, offsetof(Camera, desc.attachment.pose)},
+};
 
 typedef union AnyObject {
     struct {
@@ -28,6 +43,9 @@ typedef union AnyObject {
     Texture texture;
     Material material;
     Mesh mesh;
+    Rig rig;
+    Clip clip;
+    Pose pose;
     Instance instance;
     Light light;
     Camera camera;
@@ -52,8 +70,7 @@ static limn_result fail_without_desc(const limn_scene *scene, Kind kind) {
     return LIMN_ERROR_ARGUMENT;
 }
 
-static limn_result resolve_handle(const limn_scene *scene, Kind kind, Handle handle,
-                                  Object **object) {
+limn_result lm_resolve_handle(const limn_scene *scene, Kind kind, Handle handle, Object **object) {
     if (!scene) return LIMN_ERROR_ARGUMENT;
     *object = pool_lookup(&scene->pools[kind], handle);
     if (*object) return LIMN_OK;
@@ -62,10 +79,9 @@ static limn_result resolve_handle(const limn_scene *scene, Kind kind, Handle han
     return LIMN_ERROR_HANDLE;
 }
 
-static uint64_t count_edit(limn_scene *scene, Kind kind) {
-    scene->revision++;
-    if (kind != KIND_LIGHT && kind != KIND_CAMERA) scene->surface_revision = scene->revision;
-    return scene->revision;
+void lm_count_edit(limn_scene *scene, Kind kind, Object *object) {
+    object->revision = ++scene->revision;
+    if (kind <= KIND_MESH || kind == KIND_INSTANCE) scene->surface_revision = scene->revision;
 }
 
 // An object that replaces `old` under the same name borrows that name, so that moving an instance
@@ -81,7 +97,7 @@ static limn_result make_object(limn_scene *scene, Kind kind, const void *desc, c
         borrowed ? old->name : lm_duplicate(scene->context, name, strlen(name) + 1, 1);
     if (!made->object.name) return fail_out_of_memory(scene->context);
     made->desc_name = made->object.name;
-    made->object.revision = count_edit(scene, kind);
+    lm_count_edit(scene, kind, &made->object);
     limn_result result = kind_traits[kind].adopt(scene, &made->object);
     if (result != LIMN_OK && !borrowed) lm_free(scene->context, made->object.name);
     return result;
@@ -114,12 +130,47 @@ static limn_result add_object(limn_scene *scene, Kind kind, const void *desc, vo
     return LIMN_OK;
 }
 
+// Calls `visit` for each object that depends on `owner`, until that returns false.
+static bool visit_dependents(limn_scene *scene, Kind kind, const Object *owner,
+                             bool (*visit)(limn_scene *scene, Kind kind, uint32_t index)) {
+    for (const struct Dependency *d = dependencies; d < dependencies + LM_COUNT(dependencies); d++)
+        for (uint32_t i = 0; d->owner == kind && i < scene->pools[d->user].slot_count; i++) {
+            const char *user = pool_at(&scene->pools[d->user], i);
+            Handle handle = {0};
+            if (user) memcpy(&handle, user + d->offset, sizeof handle);
+            if (handle.generation == owner->generation && !visit(scene, d->user, i)) return false;
+        }
+    return true;
+}
+
+static bool refuse_dependent(limn_scene *scene, Kind kind, uint32_t index) {
+    (void)scene, (void)kind, (void)index;
+    return false;
+}
+
+// Node indices stay valid because no rig changes under its users.
+static const char *replacement_problem(limn_scene *scene, Kind kind, const Object *old,
+                                       const void *desc) {
+    if (kind == KIND_RIG && !visit_dependents(scene, kind, old, refuse_dependent))
+        return "it cannot be set while it has clips or poses";
+    if (kind == KIND_POSE && desc &&
+        ((const Pose *)old)->desc.rig.generation != ((const limn_pose_desc *)desc)->rig.generation)
+        return "its rig cannot be changed";
+    return NULL;
+}
+
 // The new object is complete before the old one goes, since `desc` may point into the old one.
 static limn_result set_object(limn_scene *scene, Kind kind, Handle handle, const void *desc) {
     Object *old;
     AnyObject made;
-    LM_TRY(resolve_handle(scene, kind, handle, &old));
+    LM_TRY(lm_resolve_handle(scene, kind, handle, &old));
+    const char *problem = replacement_problem(scene, kind, old, desc);
+    if (problem) return lm_reject(scene, kind, old, problem);
     LM_TRY(make_object(scene, kind, desc, old, &made));
+    if (kind == KIND_INSTANCE) {
+        made.instance.deformation = ((Instance *)old)->deformation;
+        ((Instance *)old)->deformation = NULL;
+    }
     if (old->name == made.object.name) old->name = NULL;
     count_mesh_user(scene, kind, handle.index, -1);
     release_object(scene, kind, old);
@@ -133,7 +184,7 @@ static limn_result set_object(limn_scene *scene, Kind kind, Handle handle, const
 
 static limn_result get_object(const limn_scene *scene, Kind kind, Handle handle, void *desc) {
     Object *object;
-    LM_TRY(resolve_handle(scene, kind, handle, &object));
+    LM_TRY(lm_resolve_handle(scene, kind, handle, &object));
     if (!desc) return fail_without_desc(scene, kind);
     if (kind_traits[kind].tidy) kind_traits[kind].tidy(scene, object);
     memcpy(desc, object + 1, kind_traits[kind].desc_size);
@@ -146,16 +197,23 @@ static void discard_object(limn_scene *scene, Kind kind, uint32_t index) {
     lm_pool_free_slot(&scene->pools[kind], index);
 }
 
-static limn_result remove_object(limn_scene *scene, Kind kind, Handle handle) {
-    Object *object;
-    LM_TRY(resolve_handle(scene, kind, handle, &object));
+static bool remove_with_dependents(limn_scene *scene, Kind kind, uint32_t index) {
+    Object *object = pool_at(&scene->pools[kind], index);
     for (uint32_t slot = object->first_user; object->user_count; slot++) {
         const Instance *instance = pool_at(&scene->pools[KIND_INSTANCE], slot);
-        if (instance && instance->desc.mesh.index == handle.index)
+        if (instance && instance->desc.mesh.index == index)
             discard_object(scene, KIND_INSTANCE, slot);
     }
-    discard_object(scene, kind, handle.index);
-    count_edit(scene, kind);
+    visit_dependents(scene, kind, object, remove_with_dependents);
+    lm_count_edit(scene, kind, object);
+    discard_object(scene, kind, index);
+    return true;
+}
+
+static limn_result remove_object(limn_scene *scene, Kind kind, Handle handle) {
+    Object *object;
+    LM_TRY(lm_resolve_handle(scene, kind, handle, &object));
+    remove_with_dependents(scene, kind, handle.index);
     return LIMN_OK;
 }
 
@@ -189,6 +247,9 @@ static limn_result remove_object(limn_scene *scene, Kind kind, Handle handle) {
 LM_DEFINE_OBJECT_CALLS(texture, KIND_TEXTURE)
 LM_DEFINE_OBJECT_CALLS(material, KIND_MATERIAL)
 LM_DEFINE_OBJECT_CALLS(mesh, KIND_MESH)
+LM_DEFINE_OBJECT_CALLS(rig, KIND_RIG)
+LM_DEFINE_OBJECT_CALLS(clip, KIND_CLIP)
+LM_DEFINE_OBJECT_CALLS(pose, KIND_POSE)
 LM_DEFINE_OBJECT_CALLS(instance, KIND_INSTANCE)
 LM_DEFINE_OBJECT_CALLS(light, KIND_LIGHT)
 LM_DEFINE_OBJECT_CALLS(camera, KIND_CAMERA)

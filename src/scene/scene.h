@@ -10,6 +10,9 @@ typedef enum Kind {
     KIND_TEXTURE,
     KIND_MATERIAL,
     KIND_MESH,
+    KIND_RIG,
+    KIND_CLIP,
+    KIND_POSE,
     KIND_INSTANCE,
     KIND_LIGHT,
     KIND_CAMERA,
@@ -32,6 +35,7 @@ struct limn_scene {
     limn_color mean_radiance;                        // of that image
     uint64_t revision;                               // counts every edit
     uint64_t surface_revision, environment_revision; // its value when those last changed
+    uint64_t posed_revision, bounded_revision;       // and when instances last followed their poses
     SceneCache *caches[CACHE_COUNT];
 };
 
@@ -108,11 +112,46 @@ typedef struct Mesh {
     const uint32_t *corners; // three for each primitive: a line or a point repeats its last
     MeshletSet *meshlets;    // null until something needs them
     bool queued;             // to get them
+    bool is_pliable; // its vertices move, so none are merged and no triangle is dropped for its
+                     // shape
+    bool has_moved;  // since the meshlets were fitted
+    void *motion;    // holds the description's targets, bones and capsules
 } Mesh;
+
+// One allocation, which starts with the description's nodes.
+typedef struct Rig {
+    Object object;
+    limn_rig_desc desc;
+    uint32_t *order; // of the nodes, with parents first
+    float *weights;  // of all the nodes
+    size_t weight_count;
+} Rig;
+
+// One allocation, which starts with the description's tracks.
+typedef struct Clip {
+    Object object;
+    limn_clip_desc desc;
+} Clip;
+
+// One allocation, which starts with the description's joints.
+typedef struct Pose {
+    Object object;
+    limn_pose_desc desc;
+    limn_transform *worlds; // from each node's space to the rig's
+    uint64_t worlds_revision;
+    float (
+        *shares)[LIMN_PROPERTY_WEIGHTS + 1]; // of each node's properties, while clips are blended
+} Pose;
 
 typedef struct Instance {
     Object object;
     limn_instance_desc desc;
+    // All that follows holds after lm_update_poses.
+    limn_transform world;    // to the scene, from the mesh's space or else from its deformation's
+    uint64_t shown_revision; // when it or its pose last changed what it shows
+    uint64_t followed_revision;      // when it last looked at its pose and its mesh
+    struct Deformation *deformation; // null, or kept for reuse, unless `is_deformed`
+    bool is_deformed;
 } Instance;
 
 typedef struct Light {
@@ -134,6 +173,17 @@ static inline Material *scene_material(const limn_scene *scene, limn_material ma
 }
 static inline Mesh *scene_mesh(const limn_scene *scene, limn_mesh mesh) {
     return pool_lookup(&scene->pools[KIND_MESH], LM_HANDLE(mesh));
+}
+
+static inline Rig *scene_rig(const limn_scene *scene, limn_rig rig) {
+    return pool_lookup(&scene->pools[KIND_RIG], LM_HANDLE(rig));
+}
+static inline Pose *scene_pose(const limn_scene *scene, limn_pose pose) {
+    return pool_lookup(&scene->pools[KIND_POSE], LM_HANDLE(pose));
+}
+
+static inline Mesh *instance_mesh(const limn_scene *scene, const Instance *instance) {
+    return scene_mesh(scene, instance->desc.mesh);
 }
 
 // A mesh is made of triangles, lines or points alone.
@@ -183,12 +233,22 @@ static inline const Material *material_in_slot(const limn_scene *scene, size_t s
 limn_result lm_adopt_texture(limn_scene *scene, Object *object);
 limn_result lm_adopt_material(limn_scene *scene, Object *object);
 limn_result lm_adopt_mesh(limn_scene *scene, Object *object);
+limn_result lm_adopt_rig(limn_scene *scene, Object *object);
+limn_result lm_adopt_clip(limn_scene *scene, Object *object);
+limn_result lm_adopt_pose(limn_scene *scene, Object *object);
 limn_result lm_adopt_instance(limn_scene *scene, Object *object);
 limn_result lm_adopt_light(limn_scene *scene, Object *object);
 limn_result lm_adopt_camera(limn_scene *scene, Object *object);
 
 void lm_release_texture(limn_scene *scene, Object *object);
 void lm_release_mesh(limn_scene *scene, Object *object);
+void lm_release_rig(limn_scene *scene, Object *object);
+void lm_release_clip(limn_scene *scene, Object *object);
+void lm_release_pose(limn_scene *scene, Object *object);
+void lm_release_instance(limn_scene *scene, Object *object);
+
+// Gives a mesh its own targets, bones and capsules.
+limn_result lm_adopt_motion(limn_scene *scene, Mesh *mesh, const limn_mesh_desc *source);
 
 // Null the handles in an object that have gone stale, so that what `get` gives, `set` accepts.
 void lm_tidy_material(const limn_scene *scene, Object *object);
@@ -198,6 +258,16 @@ void lm_tidy_instance(const limn_scene *scene, Object *object);
 // Fails unless `handle` is null or alive. `user` is the object that refers to it.
 limn_result lm_check_reference(limn_scene *scene, Kind user_kind, const Object *user, Kind kind,
                                Handle handle);
+
+// Fails unless the attachment's pose is null, or alive and has that node.
+limn_result lm_check_attachment(limn_scene *scene, Kind user_kind, const Object *user,
+                                limn_attachment attachment);
+
+// Fails if the scene is null or the handle is not alive.
+limn_result lm_resolve_handle(const limn_scene *scene, Kind kind, Handle handle, Object **object);
+
+// For an object that changes in place.
+void lm_count_edit(limn_scene *scene, Kind kind, Object *object);
 
 // Fails with LIMN_ERROR_ARGUMENT and a message that starts with the object's kind and name.
 limn_result lm_reject(limn_scene *scene, Kind kind, const Object *object, const char *problem);

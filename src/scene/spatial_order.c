@@ -50,7 +50,7 @@ static inline bool is_drawable(const Mesh *mesh, uint32_t triangle, Spots corner
         corners_normal(corner_position(mesh, triangle, 0), corner_position(mesh, triangle, 1),
                        corner_position(mesh, triangle, 2));
     double size = fabs(normal.x) + fabs(normal.y) + fabs(normal.z);
-    return (size > 0 || !mesh->desc.triangle_count) && size <= DBL_MAX;
+    return (size > 0 || !mesh->desc.triangle_count || mesh->is_pliable) && size <= DBL_MAX;
 }
 
 // A cube of 1024 cells a side around a box. It works on halves, which cannot overflow. Its scale is
@@ -107,7 +107,7 @@ static void corner_keys(const Mesh *mesh, uint32_t triangle, PositionKey keys[3]
 
 static bool same_triangle(const Mesh *mesh, uint32_t a, uint32_t b) {
     // The first may be cut out, or be replaced.
-    if (face_material(mesh, a) != face_material(mesh, b)) return false;
+    if (face_material(mesh, a) != face_material(mesh, b) || mesh->is_pliable) return false;
     PositionKey first[3], second[3];
     corner_keys(mesh, a, first);
     corner_keys(mesh, b, second);

@@ -39,3 +39,12 @@ static inline float spot_dot(Spot a, Spot b) {
     Spot product = a * b;
     return product[0] + product[1] + product[2];
 }
+
+static inline void store_meshlet_positions(const Spot *spots, int count,
+                                           MeshletPositions *positions) {
+    for (int v = 0; v < MESHLET_VERTICES; v++) {
+        LM_UNROLL
+        for (int axis = 0; axis < 3; axis++)
+            positions->along[axis][v] = spots[v < count ? v : 0][axis];
+    }
+}

@@ -1,5 +1,6 @@
 #include "shade/lighting.h"
 
+#include "scene/pose.h"
 #include "shade/ambient.h"
 
 ShadeLight lm_shade_light(const limn_light_desc *desc, const View *view, float factor) {
@@ -68,7 +69,8 @@ bool lm_prepare_lighting(const limn_scene *scene, const View *view, float exposu
 
     for (size_t i = 0; i < pool->slot_count; i++) {
         const Light *light = pool_at(pool, i);
-        if (light && !is_black(light->desc.intensity)) append_light(lighting, view, &light->desc);
+        limn_light_desc desc = light ? lm_placed_light(scene, light) : (limn_light_desc){0};
+        if (!is_black(desc.intensity)) append_light(lighting, view, &desc);
     }
     for (size_t i = 0; studio && !pool->live_count && i < STUDIO_LIGHTS; i++) {
         limn_light_desc box = lm_studio_light(i);

@@ -87,6 +87,14 @@ LM_WIDE void refer_to_triangle(TriangleRefs *refs, int lane, const Mesh *mesh,
     for (int k = 0; k < 3; k++) refs->vertices[k][lane] = mesh->vertices[indices[k]].position;
 }
 
+LM_WIDE void gather_corner_values(const float *(*records)[LANES], int components,
+                                  CornerValues *values) {
+    vf quads[3][4];
+    for (int k = 0; k < 3; k++) vf_gather_quads(records[k], 0, quads[k]);
+    for (int c = 0; c < components; c++)
+        values[c] = corner_values(quads[0][c], quads[1][c], quads[2][c]);
+}
+
 // Reads an attribute that has an array of its own, whose pointer is at `offset` in the description.
 static void fetch_rare_attribute(const TriangleRefs *refs, size_t offset, int components,
                                  float absent, CornerValues *values) {
@@ -98,10 +106,7 @@ static void fetch_rare_attribute(const TriangleRefs *refs, size_t offset, int co
             records[k][lane] =
                 array ? array + (size_t)components * refs->indices[lane][k] : fallback;
     }
-    vf quads[3][4];
-    for (int k = 0; k < 3; k++) vf_gather_quads(records[k], 0, quads[k]);
-    for (int c = 0; c < components; c++)
-        values[c] = corner_values(quads[0][c], quads[1][c], quads[2][c]);
+    gather_corner_values(records, components, values);
 }
 
 LM_WIDE void fetch_triangles(TriangleRefs *refs, AttributeNeeds needs, Triangles *triangles) {

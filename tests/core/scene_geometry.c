@@ -52,7 +52,7 @@ static bool holds_triangle(const Meshlet *meshlet, int index, const Shape *shape
             int vertex = meshlet->triangles.corners[k][index];
             assert_true(vertex < meshlet->triangles.vertex_count);
             for (int axis = 0; axis < 3; axis++)
-                matches += meshlet->position[axis][vertex] ==
+                matches += meshlet->positions.along[axis][vertex] ==
                            shape->positions[shape->indices[triangle][(k + turn) % 3]][axis];
         }
         if (matches == 9) return true;
