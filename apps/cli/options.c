@@ -21,7 +21,6 @@ enum {
     DRAWING = SAVING | FOR_VIEW,
     LOADING = DRAWING | FOR_INFO,
     ALWAYS = LOADING | FOR_POOL,
-    PRINTING = ALWAYS & ~FOR_VIEW,
 };
 
 static const char path_group[] = "Path tracer";
@@ -153,7 +152,7 @@ static const Option table[] = {
     {"pool",         0,   FOR_BENCH | FOR_POOL, NULL,     AT(pool),         "Timing",
      "draw nothing: summarize the CSV files given in place of scenes"},
 
-    {"json",         0,   PRINTING,  NULL,                AT(json),         "Reporting",
+    {"json",         0,   ALWAYS,    NULL,                AT(json),         "Reporting",
      "print one JSON object on standard output"},
     {"strict",       0,   ALWAYS,    NULL,                AT(strict),       "Reporting",
      "fail, and write nothing, if there is a warning"},
