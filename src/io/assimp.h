@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/recentre.h"
-#include "io/skin.h"
+#include "io/rig.h"
 
 #include <assimp/cfileio.h>
 #include <assimp/cimport.h>
@@ -30,7 +30,11 @@ typedef struct AssimpMesh {
 
 typedef struct AssimpNode {
     const struct aiNode *source;
-    limn_transform world;
+    int32_t parent;
+    Anchor anchor;
+    bool is_animated;
+    size_t weight_count;
+    float *weights; // at rest
 } AssimpNode;
 
 typedef struct Assimp {
@@ -39,6 +43,7 @@ typedef struct Assimp {
     const struct aiScene *scene;
     bool has_srgb_materials;
 
+    limn_transform root_turn; // from the space around the root to the file's
     AssimpNode *nodes;
     size_t node_count, node_capacity;
     NameTable node_names;
@@ -89,5 +94,21 @@ limn_result lm_load_assimp_light(Assimp *assimp, const struct aiLight *light);
 limn_result lm_load_assimp_scene(Assimp *assimp);
 
 limn_transform lm_assimp_transform(const struct aiMatrix4x4 *matrix);
-// The transform of the first node with that name, or else the root's.
-limn_transform lm_assimp_node_transform(Assimp *assimp, const struct aiString *name);
+// The first node with that name, or null. The name must last as long as the scene.
+AssimpNode *lm_find_assimp_node(Assimp *assimp, Text name);
+// That of the first node with that name, or else the root's.
+Anchor lm_assimp_anchor(Assimp *assimp, const struct aiString *name);
+
+// ---- assimp_rig.c, assimp_animation.c, assimp_deform.c -----------------------------------------
+
+// Adds a rig, its pose and its clips, if the scene can move or the caller wants a pose.
+limn_result lm_load_assimp_rig(Assimp *assimp);
+limn_result lm_load_assimp_clip(Assimp *assimp, size_t index);
+// Null if the channel is not to be played.
+AssimpNode *lm_node_of_assimp_channel(Assimp *assimp, const struct aiAnimation *animation,
+                                      size_t channel);
+
+// These set the description's bones and its targets, in the loader's memory.
+limn_result lm_read_assimp_bones(Assimp *assimp, const struct aiMesh *mesh, const AssimpNode *node,
+                                 limn_mesh_desc *desc);
+limn_result lm_read_assimp_targets(Loader *loader, const struct aiMesh *mesh, limn_mesh_desc *desc);

@@ -35,14 +35,14 @@ limn_result lm_load_assimp_light(Assimp *assimp, const struct aiLight *light) {
     Loader *loader = assimp->loader;
     if (light->mType == aiLightSource_AMBIENT || light->mType == aiLightSource_UNDEFINED)
         return LIMN_OK; // the environment does that
-    limn_transform world = lm_assimp_node_transform(assimp, &light->mName);
-    Vec3 position = transform_point(&world, vec3_from_assimp(light->mPosition));
-    world = limn_compose(loader->transform, world);
-    Vec3 forward = vec3_normalize(transform_direction(&world, vec3_from_assimp(light->mDirection)));
+    Anchor anchor = lm_assimp_anchor(assimp, &light->mName);
+    Vec3 position = vec3_from_assimp(light->mPosition);
+    Vec3 forward = vec3_from_assimp(light->mDirection);
 
     limn_light_desc desc = {.name = light->mName.data,
-                            .intensity = assimp_light_intensity(assimp, light, position),
-                            .position = transform_point(&loader->transform, position)};
+                            .intensity = assimp_light_intensity(
+                                assimp, light, transform_point(&anchor.world, position)),
+                            .position = position};
     if (light->mType == aiLightSource_DIRECTIONAL) {
         desc.type = LIMN_LIGHT_DIRECTIONAL;
         desc.direction = vec3_scale(forward, -1);
@@ -51,8 +51,7 @@ limn_result lm_load_assimp_light(Assimp *assimp, const struct aiLight *light) {
         desc.direction = forward;
         read_assimp_cone(light, &desc);
     }
-    if (desc.type == LIMN_LIGHT_POINT || vec3_length(forward) > 0)
-        return lm_load_light(loader, &desc);
-    lm_load_warn(loader, "light '%s' has no direction, and is left out", desc.name);
+    if (!lm_load_light(loader, desc, anchor))
+        lm_load_warn(loader, "light '%s' has no direction, and is left out", desc.name);
     return loader->status;
 }

@@ -7,11 +7,7 @@
 
 // ---- Vertices ----------------------------------------------------------------------------------
 
-static float *copy_assimp_vectors(Loader *loader, const struct aiVector3D *source, size_t count) {
-    _Static_assert(sizeof *source == 3 * sizeof(float), "Assimp is built with floats");
-    float *values = source ? lm_load_allocate(loader, count, sizeof *source) : NULL;
-    return values ? memcpy(values, source, count * sizeof *source) : NULL;
-}
+_Static_assert(sizeof(struct aiVector3D) == 3 * sizeof(float), "Assimp is built with floats");
 
 // Assimp's V runs upwards.
 static float *convert_assimp_uvs(Loader *loader, const struct aiVector3D *source, size_t count) {
@@ -34,38 +30,27 @@ static float *convert_assimp_colors(Loader *loader, const struct aiColor4D *sour
     return colors;
 }
 
-// The node is the first joint, and so holds the vertices that no bone moves.
-static limn_result pose_assimp_vertices(Assimp *assimp, const struct aiMesh *mesh, float *positions,
-                                        float *normals, limn_transform *world) {
-    Loader *loader = assimp->loader;
-    Skin skin = {.joint_count = (size_t)mesh->mNumBones + 1};
-    skin.joints = lm_load_allocate(loader, skin.joint_count, sizeof *skin.joints);
-    Influences *influences =
-        lm_load_allocate_zeroed(loader, mesh->mNumVertices, sizeof *influences);
-    LM_TRY(loader->status);
-
-    skin.joints[0] = *world;
-    for (uint32_t joint = 1; joint < skin.joint_count; joint++) {
-        const struct aiBone *bone = mesh->mBones[joint - 1];
-        skin.joints[joint] = limn_compose(lm_assimp_node_transform(assimp, &bone->mName),
-                                          lm_assimp_transform(&bone->mOffsetMatrix));
-        for (size_t i = 0; bone->mWeights && i < bone->mNumWeights; i++)
-            if (bone->mWeights[i].mVertexId < mesh->mNumVertices)
-                lm_add_influence(loader, &influences[bone->mWeights[i].mVertexId], joint,
-                                 bone->mWeights[i].mWeight);
-    }
-    lm_pose_vertices(&skin, influences, mesh->mNumVertices, positions, normals, NULL);
-    *world = lm_skin_placement(&skin);
-    return loader->status;
+static const void *gather_for_welded(Loader *loader, const WeldedMesh *welded, const void *source,
+                                     size_t size) {
+    char *values = source ? lm_load_allocate(loader, welded->vertex_count, size) : NULL;
+    for (size_t i = 0; values && i < welded->vertex_count; i++)
+        memcpy(&values[i * size], (const char *)source + welded->vertices[i].position * size, size);
+    return values;
 }
 
-static const float *gather_for_welded(Loader *loader, const WeldedMesh *welded, const float *source,
-                                      size_t components) {
-    size_t size = components * sizeof(float);
-    float *values = source ? lm_load_allocate(loader, welded->vertex_count, size) : NULL;
-    for (size_t i = 0; values && i < welded->vertex_count; i++)
-        memcpy(&values[i * components], &source[welded->vertices[i].position * components], size);
-    return values;
+static void gather_deformers_for_welded(Loader *loader, const WeldedMesh *welded,
+                                        limn_mesh_desc *desc) {
+    desc->bone_indices =
+        gather_for_welded(loader, welded, desc->bone_indices, BONES_PER_VERTEX * sizeof(uint16_t));
+    desc->bone_weights =
+        gather_for_welded(loader, welded, desc->bone_weights, BONES_PER_VERTEX * sizeof(float));
+    if (desc->target_count == 0) return;
+    limn_morph_target *targets =
+        lm_load_allocate_zeroed(loader, desc->target_count, sizeof *targets);
+    for (size_t i = 0; targets && i < desc->target_count; i++)
+        targets[i].positions =
+            gather_for_welded(loader, welded, desc->targets[i].positions, 3 * sizeof(float));
+    desc->targets = targets;
 }
 
 // Assimp's own normals are wrong at the creases of a file that shares its vertices, as 3MF does.
@@ -83,9 +68,10 @@ static limn_result generate_assimp_normals(Loader *loader, limn_mesh_desc *desc)
 
     WeldedMesh welded;
     LM_TRY(lm_weld_corners(loader, &mesh, &welded));
-    const float *uvs = gather_for_welded(loader, &welded, desc->uvs, 2);
-    desc->second_uvs = gather_for_welded(loader, &welded, desc->second_uvs, 2);
-    desc->colors = gather_for_welded(loader, &welded, desc->colors, 4);
+    const float *uvs = gather_for_welded(loader, &welded, desc->uvs, 2 * sizeof(float));
+    desc->second_uvs = gather_for_welded(loader, &welded, desc->second_uvs, 2 * sizeof(float));
+    desc->colors = gather_for_welded(loader, &welded, desc->colors, 4 * sizeof(float));
+    gather_deformers_for_welded(loader, &welded, desc);
     LM_TRY(lm_describe_welded(loader, &mesh, NULL, &welded, (Vec3){0}, desc));
     desc->uvs = uvs;
     desc->strides.uvs = 0;
@@ -146,42 +132,48 @@ static limn_result load_assimp_part(Loader *loader, const struct aiMesh *mesh, s
 
 // ---- Meshes ------------------------------------------------------------------------------------
 
-// A skin replaces the node's transform.
 static limn_result convert_assimp_mesh(Assimp *assimp, const struct aiMesh *mesh,
-                                       limn_transform *world, AssimpMesh *loaded) {
+                                       const AssimpNode *node, AssimpMesh *loaded) {
     Loader *loader = assimp->loader;
     limn_material material = lm_assimp_material(assimp, mesh);
     size_t block_count = loader->block_count, count = mesh->mNumVertices;
-    float *positions = copy_assimp_vectors(loader, mesh->mVertices, count);
-    float *normals = copy_assimp_vectors(loader, mesh->mNormals, count);
     limn_mesh_desc desc = {.name = mesh->mName.data,
                            .vertex_count = count,
-                           .positions = positions,
-                           .normals = normals,
+                           .positions = (const float *)mesh->mVertices,
+                           .normals = (const float *)mesh->mNormals,
                            .uvs = convert_assimp_uvs(loader, mesh->mTextureCoords[0], count),
                            .second_uvs = convert_assimp_uvs(loader, mesh->mTextureCoords[1], count),
                            .colors = convert_assimp_colors(loader, mesh->mColors[0], count),
                            .material_count = 1,
                            .materials = &material};
     LM_TRY(loader->status);
-    if (mesh->mNumBones) LM_TRY(pose_assimp_vertices(assimp, mesh, positions, normals, world));
+    if (mesh->mNumBones) LM_TRY(lm_read_assimp_bones(assimp, mesh, node, &desc));
+    if (mesh->mNumAnimMeshes) LM_TRY(lm_read_assimp_targets(loader, mesh, &desc));
 
     *loaded = (AssimpMesh){.bounds = empty_point_bounds(), .is_loaded = true};
     for (size_t i = 0; i < count; i++)
-        grow_point_bounds(&loaded->bounds, vec3_from_floats(&positions[3 * i]));
+        grow_point_bounds(&loaded->bounds, vec3_from_assimp(mesh->mVertices[i]));
     for (size_t corners = 1; corners <= 3; corners++)
         LM_TRY(load_assimp_part(loader, mesh, corners, desc, &loaded->parts[corners - 1]));
     lm_load_release(loader, block_count);
     return LIMN_OK;
 }
 
+// One bone stands for all of a skin's, which is exact in the pose that it was bound in.
+static limn_transform rough_assimp_placement(Assimp *assimp, const struct aiMesh *mesh,
+                                             const AssimpNode *node) {
+    if (!mesh->mNumBones) return node->anchor.world;
+    return limn_compose(lm_assimp_anchor(assimp, &mesh->mBones[0]->mName).world,
+                        lm_assimp_transform(&mesh->mBones[0]->mOffsetMatrix));
+}
+
 limn_result lm_load_assimp_mesh(Assimp *assimp, const AssimpNode *node, size_t index) {
     Loader *loader = assimp->loader;
     const struct aiMesh *mesh = assimp->scene->mMeshes[index];
     AssimpMesh *loaded = &assimp->meshes[index];
-    limn_transform world = node->world;
     if (!loaded->is_loaded || mesh->mNumBones)
-        LM_TRY(convert_assimp_mesh(assimp, mesh, &world, loaded));
+        LM_TRY(convert_assimp_mesh(assimp, mesh, node, loaded));
+    limn_transform world = rough_assimp_placement(assimp, mesh, node);
     grow_point_bounds(&assimp->bounds, transform_point(&world, loaded->bounds.low));
     grow_point_bounds(&assimp->bounds, transform_point(&world, loaded->bounds.high));
 
@@ -189,6 +181,7 @@ limn_result lm_load_assimp_mesh(Assimp *assimp, const AssimpNode *node, size_t i
     if (!*name) name = lm_load_string(loader, lm_file_stem(loader->path));
     for (size_t i = LM_COUNT(loaded->parts); i-- > 0;)
         if (loaded->parts[i].generation)
-            LM_TRY(lm_load_instance(loader, name, loaded->parts[i], world));
+            LM_TRY(lm_load_instance(loader, name, loaded->parts[i], node->anchor,
+                                    (limn_transform){0}));
     return loader->status;
 }

@@ -35,48 +35,55 @@ static limn_transform turn_to_y_up(const struct aiMetadata *facts, Text format) 
 }
 
 // A root that turns Z to Y belongs to a Z-up file, whose coordinates are given back to it.
-static limn_transform place_assimp_root(const Assimp *assimp) {
-    limn_transform root =
-        limn_compose(turn_to_y_up(assimp->scene->mMetaData, assimp->loader->format),
-                     lm_assimp_transform(&assimp->scene->mRootNode->mTransformation));
+static limn_transform place_assimp_root(Assimp *assimp) {
+    limn_transform turn = turn_to_y_up(assimp->scene->mMetaData, assimp->loader->format);
+    limn_transform own = lm_assimp_transform(&assimp->scene->mRootNode->mTransformation);
+    limn_transform root = limn_compose(turn, own);
     bool is_z_up = vec3_normalize(transform_column(&root, 2)).y > 0.9999;
     lm_stand_upright(assimp->loader, is_z_up);
-    return is_z_up ? limn_compose(y_up_to_z_up, root) : root;
+    assimp->root_turn = is_z_up ? limn_compose(y_up_to_z_up, turn) : turn;
+    return limn_compose(assimp->root_turn, own);
 }
 
 // ---- Nodes -------------------------------------------------------------------------------------
 
-static uint32_t *find_assimp_node(Assimp *assimp, const struct aiString *name) {
-    uint32_t *index =
-        lm_name_value(assimp->loader->context, &assimp->node_names, text_from_string(name->data));
+static uint32_t *assimp_node_index(Assimp *assimp, Text name) {
+    uint32_t *index = lm_name_value(assimp->loader->context, &assimp->node_names, name);
     if (!index) load_out_of_memory(assimp->loader);
     return index;
 }
 
-limn_transform lm_assimp_node_transform(Assimp *assimp, const struct aiString *name) {
-    const uint32_t *index = find_assimp_node(assimp, name);
-    return assimp->nodes[index && *index != LM_NO_INDEX ? *index : 0].world;
+AssimpNode *lm_find_assimp_node(Assimp *assimp, Text name) {
+    const uint32_t *index = assimp_node_index(assimp, name);
+    return index && *index != LM_NO_INDEX ? &assimp->nodes[*index] : NULL;
 }
 
-static limn_result add_assimp_node(Assimp *assimp, const struct aiNode *node,
+Anchor lm_assimp_anchor(Assimp *assimp, const struct aiString *name) {
+    const AssimpNode *node = lm_find_assimp_node(assimp, text_from_string(name->data));
+    return (node ? node : assimp->nodes)->anchor;
+}
+
+static limn_result add_assimp_node(Assimp *assimp, const struct aiNode *node, int32_t parent,
                                    limn_transform world) {
-    uint32_t *index = find_assimp_node(assimp, &node->mName);
+    uint32_t *index = assimp_node_index(assimp, text_from_string(node->mName.data));
     if (!index || !lm_reserve(assimp->loader->context, &assimp->nodes, &assimp->node_capacity,
                               assimp->node_count + 1, sizeof(AssimpNode)))
         return load_out_of_memory(assimp->loader);
-    if (*index == LM_NO_INDEX) *index = (uint32_t)assimp->node_count;
-    assimp->nodes[assimp->node_count++] = (AssimpNode){node, world};
+    Anchor anchor = {(uint32_t)assimp->node_count++, world};
+    if (*index == LM_NO_INDEX) *index = anchor.node;
+    assimp->nodes[anchor.node] = (AssimpNode){.source = node, .parent = parent, .anchor = anchor};
     return LIMN_OK;
 }
 
 static limn_result list_assimp_nodes(Assimp *assimp) {
-    LM_TRY(add_assimp_node(assimp, assimp->scene->mRootNode, place_assimp_root(assimp)));
+    LM_TRY(add_assimp_node(assimp, assimp->scene->mRootNode, -1, place_assimp_root(assimp)));
     for (size_t i = 0; i < assimp->node_count; i++) {
         AssimpNode parent = assimp->nodes[i];
         for (size_t c = 0; c < parent.source->mNumChildren; c++) {
             const struct aiNode *child = parent.source->mChildren[c];
             limn_transform local = lm_assimp_transform(&child->mTransformation);
-            LM_TRY(add_assimp_node(assimp, child, limn_compose(parent.world, local)));
+            LM_TRY(add_assimp_node(assimp, child, (int32_t)i,
+                                   limn_compose(parent.anchor.world, local)));
         }
     }
     return LIMN_OK;
@@ -87,7 +94,7 @@ static limn_result list_assimp_nodes(Assimp *assimp) {
 static limn_result load_assimp_camera(Assimp *assimp, const struct aiCamera *camera) {
     double aspect = camera->mAspect > 0 ? camera->mAspect : 1;
     // Its planes are in the file's units, which the root may scale.
-    double unit = vec3_length(transform_column(&assimp->nodes->world, 0));
+    double unit = vec3_length(transform_column(&assimp->nodes->anchor.world, 0));
     Vec3 eye = vec3_from_assimp(camera->mPosition);
     limn_camera_desc desc = {
         .name = camera->mName.data,
@@ -101,13 +108,14 @@ static limn_result load_assimp_camera(Assimp *assimp, const struct aiCamera *cam
     };
     // Of a Collada camera without a name, Assimp reads nothing and reports less than a degree.
     if (camera->mAspect == 0 && desc.fov < 1) desc.fov = 40;
-    if (!lm_load_camera(assimp->loader, desc, lm_assimp_node_transform(assimp, &camera->mName)))
+    if (!lm_load_camera(assimp->loader, desc, lm_assimp_anchor(assimp, &camera->mName)))
         lm_load_warn(assimp->loader, "camera '%s' can see nothing, and is left out", desc.name);
     return assimp->loader->status;
 }
 
 static limn_result load_assimp_content(Assimp *assimp) {
     const struct aiScene *scene = assimp->scene;
+    LM_TRY(lm_load_assimp_rig(assimp));
     for (size_t n = 0; n < assimp->node_count; n++) {
         const AssimpNode *node = &assimp->nodes[n];
         for (size_t i = 0; i < node->source->mNumMeshes; i++)

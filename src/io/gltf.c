@@ -143,6 +143,7 @@ static limn_result load_gltf_document(Gltf *gltf) {
     gltf->meshes = lm_json_member(&gltf->root, "meshes");
     gltf->nodes = lm_json_member(&gltf->root, "nodes");
     gltf->samplers = lm_json_member(&gltf->root, "samplers");
+    gltf->skins = lm_json_member(&gltf->root, "skins");
     gltf->textures = lm_json_member(&gltf->root, "textures");
 
     gltf->loaded_buffers =
@@ -151,13 +152,14 @@ static limn_result load_gltf_document(Gltf *gltf) {
         lm_load_allocate_zeroed(loader, lm_json_length(&gltf->views), sizeof(GltfView));
     gltf->loaded_images =
         lm_load_allocate_zeroed(loader, lm_json_length(&gltf->images), sizeof(GltfImage));
-    gltf->loaded_meshes =
-        lm_load_allocate_zeroed(loader, lm_json_length(&gltf->meshes), sizeof(GltfMesh));
     gltf->loaded_materials = lm_load_allocate_zeroed(loader, lm_json_length(&gltf->materials) + 1,
                                                      sizeof(limn_material));
     LM_TRY(loader->status);
 
     LM_TRY(lm_load_gltf_buffers(gltf));
+    gltf->stored_bytes = loader->file.size;
+    for (size_t i = 0; i < lm_json_length(&gltf->buffers); i++)
+        gltf->stored_bytes += gltf->loaded_buffers[i].file.size;
     LM_TRY(lm_load_gltf_materials(gltf));
     LM_TRY(lm_decode_gltf_draco(gltf));
     return lm_load_gltf_scene(gltf);
@@ -172,6 +174,7 @@ limn_result lm_read_gltf(Loader *loader) {
 
     limn_result result = load_gltf_document(&gltf);
     lm_close_gltf_buffers(&gltf);
+    lm_free_names(loader->context, &gltf.mesh_keys);
     json_decref(gltf.root.value);
     return result;
 }

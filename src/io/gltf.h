@@ -3,7 +3,7 @@
 
 #include "io/draco.h"
 #include "io/json.h"
-#include "io/skin.h"
+#include "io/rig.h"
 
 enum {
     GLTF_BYTE = 5120,
@@ -38,7 +38,8 @@ typedef struct GltfImage {
 
 // One mesh for the triangles, and one for the lines or the points of each material.
 typedef struct GltfMesh {
-    limn_mesh *parts; // null until it is loaded
+    size_t key[3]; // the mesh, the skin, and the node if its weights are baked in
+    limn_mesh *parts;
     size_t part_count;
 } GltfMesh;
 
@@ -46,12 +47,18 @@ typedef struct GltfNode {
     limn_transform world;
     size_t parent;
     bool has_parent, placed, in_scene, hidden;
+    GltfMesh mesh; // if it is the first node with that key
+
+    bool is_animated; // in its joint
+    size_t weight_count;
+    const float *weights;                              // at rest
+    size_t animations_read[LIMN_PROPERTY_WEIGHTS + 1]; // up to the latest that moves each property
 } GltfNode;
 
 typedef struct Gltf {
     Loader *loader;
     Json root;
-    Json accessors, views, images, samplers, textures, materials, meshes, cameras, nodes;
+    Json accessors, views, images, samplers, textures, materials, meshes, cameras, nodes, skins;
     GltfBytes binary_chunk;
 
     // What has been made of the document's arrays, by index.
@@ -60,8 +67,11 @@ typedef struct Gltf {
     GltfView *loaded_views;
     GltfNode *placed_nodes;
     GltfImage *loaded_images;
-    GltfMesh *loaded_meshes;
+    size_t *target_counts;           // of the meshes
     limn_material *loaded_materials; // and then the default one, null until it is needed
+    NameTable mesh_keys;             // indices into `placed_nodes`
+    size_t stored_bytes;             // of the file and its buffers
+    double claimed_bytes;
     bool warned_of_positions;
 } Gltf;
 
@@ -98,9 +108,11 @@ typedef struct GltfAccessor {
     GltfElements sparse_indices, sparse_values;
 } GltfAccessor;
 
-// Its number of components must lie in the range. One component means indices, and 16 a matrix.
+// Its number of components must lie in the range. 16 means a matrix.
 limn_result lm_open_gltf_accessor(Gltf *gltf, const Json *json, size_t least_components,
                                   size_t most_components, GltfAccessor *accessor);
+
+limn_result lm_open_gltf_indices(Gltf *gltf, const Json *json, GltfAccessor *accessor);
 
 // A primitive's attribute, with at least `needed` elements. It has no components if it is absent.
 limn_result lm_open_gltf_attribute(Gltf *gltf, const Json *primitive, const char *name,
@@ -134,11 +146,11 @@ limn_result lm_open_draco_attribute(Gltf *gltf, const Json *primitive, const cha
 
 // ---- gltf_skin.c -------------------------------------------------------------------------------
 
-// A node's skin, in the loader's memory, once all nodes are placed.
-limn_result lm_read_gltf_skin(Gltf *gltf, const Json *node, Skin *skin);
+// Sets the description's bones, in the loader's memory. The skin may be absent.
+limn_result lm_read_gltf_bones(Gltf *gltf, const Json *skin, limn_mesh_desc *desc);
 // Adds the joints of `count` of a primitive's vertices, from `first` on.
-limn_result lm_read_gltf_influences(Gltf *gltf, const Json *primitive, const Skin *skin,
-                                    size_t first, size_t count, Influences *influences);
+limn_result lm_read_gltf_influences(Gltf *gltf, const Json *primitive, size_t bone_count,
+                                    size_t first, size_t count, Influences influences);
 
 // ---- gltf_texture.c ----------------------------------------------------------------------------
 
@@ -147,18 +159,36 @@ limn_map lm_gltf_map(Gltf *gltf, const Json *owner, const char *key, limn_channe
 
 // ---- gltf_morph.c ------------------------------------------------------------------------------
 
-typedef struct GltfWeights {
-    const double *values;
-    size_t count; // up to the last that is not zero
-} GltfWeights;
+// The most that any of the mesh's primitives has.
+size_t lm_count_gltf_targets(const Json *mesh);
+// Whether any of its targets moves UVs or colours.
+bool lm_gltf_morphs_surface(const Json *mesh);
 
-// Those of a node or a mesh, in the loader's memory.
-GltfWeights lm_gltf_weights(const Json *owner);
+// Those of the node or else of its mesh, cut or padded to `count`, in the loader's memory.
+const float *lm_read_gltf_weights(Gltf *gltf, const Json *node, const Json *mesh, size_t count);
 
-// Adds a primitive's weighted targets to `count` elements of an attribute, from `first` on.
-limn_result lm_morph_gltf_attribute(Gltf *gltf, const Json *primitive, GltfWeights weights,
-                                    const char *attribute, size_t first, size_t count,
-                                    float *values, size_t components);
+// Adds `count` weighted elements of a target's accessor, from `first` on, to packed values.
+limn_result lm_add_gltf_target(Gltf *gltf, const Json *target, float weight, size_t first,
+                               size_t count, float *values, size_t components);
+
+// ---- gltf_rig.c, gltf_animation.c --------------------------------------------------------------
+
+static inline limn_joint gltf_joint(const double t[3], const double r[4], const double s[3]) {
+    return (limn_joint){{t[0], t[1], t[2]}, {r[0], r[1], r[2], r[3]}, {s[0], s[1], s[2]}};
+}
+
+limn_joint lm_read_gltf_joint(const Json *node);
+// False if the node has none.
+bool lm_read_gltf_matrix(const Json *node, limn_transform *matrix);
+
+// Sparse and shared accessors let a tiny file describe any amount of keys, targets and bones. This
+// counts them before they are unpacked, and fails once they are out of all proportion to the file.
+limn_result lm_claim_gltf_memory(Gltf *gltf, const Json *place, size_t count, size_t size);
+
+// Adds a rig, its pose and its clips, if the file can move or the caller wants a pose.
+limn_result lm_load_gltf_rig(Gltf *gltf);
+limn_result lm_mark_animated_gltf_nodes(Gltf *gltf, const Json *animations);
+limn_result lm_load_gltf_clips(Gltf *gltf, const Json *animations);
 
 // ---- gltf_material.c, gltf_mesh.c, gltf_light.c, gltf_scene.c ----------------------------------
 
@@ -166,24 +196,19 @@ limn_result lm_load_gltf_materials(Gltf *gltf);
 // The glTF default material if `material` is absent.
 limn_material lm_gltf_material(Gltf *gltf, const Json *material);
 
-// Adds the mesh when it is first asked for, and again for a node with a skin or with morph weights
-// of its own.
-limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, const Json *node, const Skin *skin,
-                              GltfMesh *loaded);
+// Adds a node's mesh when it is first asked for with that node's skin.
+limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, const Json *node, GltfMesh *loaded);
 
 // Adds the node's light, if it has one.
-limn_result lm_load_gltf_light(Gltf *gltf, const Json *node, limn_transform world);
+limn_result lm_load_gltf_light(Gltf *gltf, const Json *node, Anchor anchor);
 
 limn_result lm_load_gltf_scene(Gltf *gltf);
-
-// Scales, rotates by a quaternion and translates.
-limn_transform lm_gltf_transform(const double t[3], const double r[4], const double s[3]);
 
 // ---- gltf_instances.c --------------------------------------------------------------------------
 
 // Adds a node's mesh once, or as often as EXT_mesh_gpu_instancing says.
 limn_result lm_load_gltf_instances(Gltf *gltf, const Json *node, const char *name, limn_mesh mesh,
-                                   limn_transform world);
+                                   Anchor anchor);
 
 // ---- gltf.c ------------------------------------------------------------------------------------
 

@@ -143,8 +143,9 @@ static limn_result open_gltf_sparse_part(Gltf *gltf, const Json *sparse, GltfAcc
     return LIMN_OK;
 }
 
-limn_result lm_open_gltf_accessor(Gltf *gltf, const Json *json, size_t least_components,
-                                  size_t most_components, GltfAccessor *accessor) {
+static limn_result open_gltf_elements(Gltf *gltf, const Json *json, size_t least_components,
+                                      size_t most_components, bool for_indices,
+                                      GltfAccessor *accessor) {
     static const char *const type_names[] = {NULL, "SCALAR", "VEC2", "VEC3", "VEC4", [16] = "MAT4"};
     *accessor = (GltfAccessor){.count = read_gltf_element_count(json),
                                .normalized = lm_json_flag(json, "normalized")};
@@ -155,10 +156,19 @@ limn_result lm_open_gltf_accessor(Gltf *gltf, const Json *json, size_t least_com
         return lm_json_fail(json, "its type is '%.20s' where %s is needed", type_name,
                             type_names[most_components]);
 
-    int type = read_gltf_component_type(json, accessor->components == 1);
+    int type = read_gltf_component_type(json, for_indices);
     accessor->dense = locate_gltf_elements(gltf, json, type, accessor->components, accessor->count);
     Json sparse = lm_json_member(json, "sparse");
     return sparse.value ? open_gltf_sparse_part(gltf, &sparse, accessor) : gltf->loader->status;
+}
+
+limn_result lm_open_gltf_accessor(Gltf *gltf, const Json *json, size_t least_components,
+                                  size_t most_components, GltfAccessor *accessor) {
+    return open_gltf_elements(gltf, json, least_components, most_components, false, accessor);
+}
+
+limn_result lm_open_gltf_indices(Gltf *gltf, const Json *json, GltfAccessor *accessor) {
+    return open_gltf_elements(gltf, json, 1, 1, true, accessor);
 }
 
 limn_result lm_open_gltf_attribute(Gltf *gltf, const Json *primitive, const char *name,

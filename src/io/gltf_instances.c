@@ -47,25 +47,31 @@ static limn_transform gltf_instance_transform(const GltfInstances *instances, si
     for (size_t i = 0; i < GLTF_TRANSFORM_PARTS; i++)
         for (size_t c = 0; instances->parts[i] && c < 4; c++)
             parts[i][c] = instances->parts[i][4 * index + c];
-    return lm_gltf_transform(parts[GLTF_TRANSLATION], parts[GLTF_ROTATION], parts[GLTF_SCALE]);
+    return limn_joint_transform(
+        gltf_joint(parts[GLTF_TRANSLATION], parts[GLTF_ROTATION], parts[GLTF_SCALE]));
 }
 
 limn_result lm_load_gltf_instances(Gltf *gltf, const Json *node, const char *name, limn_mesh mesh,
-                                   limn_transform world) {
+                                   Anchor anchor) {
     Loader *loader = gltf->loader;
     Json extensions = lm_json_member(node, "extensions");
     Json extension = lm_json_member(&extensions, "EXT_mesh_gpu_instancing");
     Json attributes = lm_json_member(&extension, "attributes");
-    if (!attributes.value) return lm_load_instance(loader, name, mesh, world);
+    bool is_skinned = lm_json_member(node, "skin").value != NULL;
+    if (attributes.value && is_skinned)
+        lm_json_warn(&extension, "joints alone place a skinned mesh, so it is shown once");
+    if (!attributes.value || is_skinned)
+        return lm_load_instance(loader, name, mesh, anchor, (limn_transform){0});
 
     size_t block_count = loader->block_count;
     GltfInstances instances = {.count = 1};
     LM_TRY(read_gltf_instances(gltf, &attributes, &instances));
     for (size_t i = 0; i < instances.count; i++) {
-        limn_transform transform = limn_compose(world, gltf_instance_transform(&instances, i));
-        if (!lm_is_affine(&transform))
+        limn_transform transform = gltf_instance_transform(&instances, i);
+        limn_transform world = limn_compose(anchor.world, transform);
+        if (!lm_is_affine(&world))
             return lm_json_fail(&attributes, "the transform of instance %zu is not finite", i);
-        LM_TRY(lm_load_instance(loader, name, mesh, transform));
+        LM_TRY(lm_load_instance(loader, name, mesh, anchor, transform));
     }
     lm_load_release(loader, block_count);
     return LIMN_OK;

@@ -23,25 +23,23 @@ static void read_gltf_cone(const Json *light, limn_light_desc *desc) {
 }
 
 // A light ignores the scale of its nodes. It follows that of the load, so that the look stays.
-static void read_gltf_light(const Json *light, const limn_transform *world, limn_light_desc *desc) {
-    Vec3 backward = vec3_normalize(transform_column(world, 2));
+static void read_gltf_light(const Json *light, limn_light_desc *desc) {
     double intensity = lm_json_number(light, "intensity", 1), scale = light->loader->scale;
     if (desc->type == LIMN_LIGHT_DIRECTIONAL) {
-        desc->direction = backward;
+        desc->direction = (Vec3){0, 0, 1};
     } else {
         double range = lm_json_number(light, "range", 0) * scale;
         desc->range = (float)LM_CLAMP(range, 0, FLT_MAX);
-        desc->position = transform_column(world, 3);
         intensity *= scale * scale;
     }
     if (desc->type == LIMN_LIGHT_SPOT) {
-        desc->direction = vec3_scale(backward, -1);
+        desc->direction = (Vec3){0, 0, -1};
         read_gltf_cone(light, desc);
     }
     desc->intensity = lm_gltf_color(light, "color", 1, intensity, FLT_MAX);
 }
 
-limn_result lm_load_gltf_light(Gltf *gltf, const Json *node, limn_transform world) {
+limn_result lm_load_gltf_light(Gltf *gltf, const Json *node, Anchor anchor) {
     static const char extension[] = "KHR_lights_punctual";
     Loader *loader = gltf->loader;
     Json of_file = lm_json_member(&gltf->root, "extensions");
@@ -58,10 +56,8 @@ limn_result lm_load_gltf_light(Gltf *gltf, const Json *node, limn_transform worl
         lm_json_warn(&light, "its type is none of point, spot and directional, so it is left out");
         return loader->status;
     }
-    world = limn_compose(loader->transform, world);
-    read_gltf_light(&light, &world, &desc);
-    if (desc.type == LIMN_LIGHT_POINT || vec3_length(desc.direction) > 0)
-        return lm_load_light(loader, &desc);
-    lm_json_warn(node, "its light is scaled to nothing, and is left out");
+    read_gltf_light(&light, &desc);
+    if (!lm_load_light(loader, desc, anchor))
+        lm_json_warn(node, "its light is scaled to nothing, and is left out");
     return loader->status;
 }

@@ -63,8 +63,8 @@ typedef struct GltfPartKey {
 typedef struct GltfMerger {
     Gltf *gltf;
     Json primitive_list;
-    GltfWeights weights;
-    const Skin *skin;
+    const Json *skin;
+    const float *rest_weights;
     size_t corners, shape_count;
     GltfPrimitive *primitives; // those that are not empty
     GltfVertexRange *ranges;
@@ -115,7 +115,7 @@ static GltfVertexRange *find_gltf_vertex_range(GltfMerger *merger, const Json *p
     if (!index) load_out_of_memory(gltf->loader);
     if (!index || gltf->loader->status != LIMN_OK) return NULL;
     // Each primitive has morph targets, joints and compressed data of its own.
-    if (*index != LM_NO_INDEX && merger->weights.count == 0 && merger->skin->joint_count == 0 &&
+    if (*index != LM_NO_INDEX && merger->desc.target_count == 0 && merger->desc.bone_count == 0 &&
         !lm_gltf_draco_geometry(gltf, primitive))
         return &merger->ranges[*index];
     *index = (uint32_t)merger->range_count++;
@@ -130,7 +130,7 @@ static limn_result open_gltf_indices(Gltf *gltf, const Json *json, GltfPrimitive
     }
     Json indices = lm_json_reference(json, "indices", &gltf->accessors);
     if (!indices.value) return gltf->loader->status;
-    LM_TRY(lm_open_gltf_accessor(gltf, &indices, 1, 1, &primitive->indices));
+    LM_TRY(lm_open_gltf_indices(gltf, &indices, &primitive->indices));
     return check_unstored_count(&indices, &primitive->indices);
 }
 
@@ -282,28 +282,71 @@ static float *merge_gltf_attribute(const GltfMerger *merger, GltfAttribute attri
         if (accessor->components < stride)
             for (size_t k = 0; k < count * stride; k++)
                 out[k] = gltf_attributes[attribute].fallback;
-        if (!accessor->components) continue;
-        lm_read_gltf_floats(accessor, range->first, count, out, stride);
-        Json primitive = lm_json_item(&merger->primitive_list, range->primitive);
-        lm_morph_gltf_attribute(merger->gltf, &primitive, merger->weights,
-                                gltf_attributes[attribute].name, range->first, count, out, stride);
+        if (accessor->components) lm_read_gltf_floats(accessor, range->first, count, out, stride);
     }
     return values;
 }
 
-static limn_result pose_gltf_vertices(const GltfMerger *merger, float *const *values) {
+// Where a target keeps its shifts of an attribute. Null for those that a pose does not move.
+static const float **gltf_target_shifts(limn_morph_target *target, GltfAttribute attribute) {
+    return attribute == GLTF_POSITION  ? &target->positions
+           : attribute == GLTF_NORMAL  ? &target->normals
+           : attribute == GLTF_TANGENT ? &target->tangents
+                                       : NULL;
+}
+
+// Reads one attribute of a range's targets into `targets`, or else bakes it into `values`.
+static limn_result merge_gltf_targets(const GltfMerger *merger, const GltfVertexRange *range,
+                                      GltfAttribute attribute, float *values,
+                                      limn_morph_target *targets) {
     Gltf *gltf = merger->gltf;
-    size_t count = merger->desc.vertex_count;
-    Influences *influences = lm_load_allocate_zeroed(gltf->loader, count, sizeof *influences);
-    LM_TRY(gltf->loader->status);
+    Json primitive = lm_json_item(&merger->primitive_list, range->primitive);
+    Json list = lm_json_member(&primitive, "targets");
+    size_t count = range->end - range->first, total = merger->desc.vertex_count;
+    size_t stride = gltf_attributes[attribute].components;
+    for (size_t t = 0; t < lm_json_length(&list); t++) {
+        Json target = lm_json_item(&list, t);
+        Json json = lm_json_reference(&target, gltf_attributes[attribute].name, &gltf->accessors);
+        const float **shifts = gltf_target_shifts(&targets[t], attribute);
+        if (!json.value || (!shifts && merger->rest_weights[t] == 0)) continue;
+        if (!shifts) {
+            LM_TRY(lm_add_gltf_target(gltf, &json, merger->rest_weights[t], range->first, count,
+                                      &values[range->base * stride], stride));
+            continue;
+        }
+        if (!*shifts && lm_claim_gltf_memory(gltf, &target, total, 3 * sizeof(float)) == LIMN_OK)
+            *shifts = lm_load_allocate_zeroed(gltf->loader, total, 3 * sizeof(float));
+        LM_TRY(gltf->loader->status);
+        LM_TRY(lm_add_gltf_target(gltf, &json, 1, range->first, count,
+                                  (float *)*shifts + 3 * range->base, 3));
+    }
+    return gltf->loader->status;
+}
+
+static limn_result merge_gltf_morphs(GltfMerger *merger, float *const *values) {
+    Gltf *gltf = merger->gltf;
+    size_t count = merger->desc.target_count;
+    LM_TRY(lm_claim_gltf_memory(gltf, &merger->primitive_list, count, sizeof(limn_morph_target)));
+    limn_morph_target *targets = lm_load_allocate_zeroed(gltf->loader, count, sizeof *targets);
+    if (!targets) return LIMN_ERROR_MEMORY;
+    merger->desc.targets = targets;
+    for (size_t i = 0; i < merger->range_count; i++)
+        for (int a = 0; a < GLTF_ATTRIBUTE_COUNT; a++)
+            if (merger->ranges[i].accessors[a].components)
+                LM_TRY(merge_gltf_targets(merger, &merger->ranges[i], a, values[a], targets));
+    return LIMN_OK;
+}
+
+static limn_result merge_gltf_influences(GltfMerger *merger) {
+    Influences all;
+    LM_TRY(lm_start_influences(merger->gltf->loader, &merger->desc, &all));
     for (size_t i = 0; i < merger->range_count; i++) {
         const GltfVertexRange *range = &merger->ranges[i];
         Json primitive = lm_json_item(&merger->primitive_list, range->primitive);
-        LM_TRY(lm_read_gltf_influences(gltf, &primitive, merger->skin, range->first,
-                                       range->end - range->first, &influences[range->base]));
+        Influences own = {all.bones + range->base, all.weights + range->base};
+        LM_TRY(lm_read_gltf_influences(merger->gltf, &primitive, merger->desc.bone_count,
+                                       range->first, range->end - range->first, own));
     }
-    lm_pose_vertices(merger->skin, influences, count, values[GLTF_POSITION], values[GLTF_NORMAL],
-                     values[GLTF_TANGENT]);
     return LIMN_OK;
 }
 
@@ -316,7 +359,8 @@ static limn_result merge_gltf_vertices(GltfMerger *merger) {
     merger->desc.second_uvs = values[GLTF_SECOND_UV];
     merger->desc.colors = values[GLTF_COLOR];
     merger->desc.tangents = values[GLTF_TANGENT];
-    return merger->skin->joint_count ? pose_gltf_vertices(merger, values) : LIMN_OK;
+    if (merger->desc.target_count) LM_TRY(merge_gltf_morphs(merger, values));
+    return merger->desc.bone_count ? merge_gltf_influences(merger) : LIMN_OK;
 }
 
 // ---- Parts -------------------------------------------------------------------------------------
@@ -324,6 +368,7 @@ static limn_result merge_gltf_vertices(GltfMerger *merger) {
 static limn_result merge_gltf_primitives(GltfMerger *merger, const GltfPartKey *keys, size_t count,
                                          GltfMesh *mesh) {
     Loader *loader = merger->gltf->loader;
+    LM_TRY(lm_read_gltf_bones(merger->gltf, merger->skin, &merger->desc));
     merger->corners = keys->corners;
     merger->primitives = lm_load_allocate(loader, count, sizeof(GltfPrimitive));
     merger->ranges = lm_load_allocate(loader, count, sizeof(GltfVertexRange));
@@ -398,19 +443,25 @@ static limn_result load_gltf_parts(const GltfMerger *blank, GltfMesh *mesh) {
     return loader->status;
 }
 
-limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, const Json *node, const Skin *skin,
-                              GltfMesh *loaded) {
-    bool own_weights = lm_json_member(node, "weights").value != NULL;
-    bool is_shared = !own_weights && skin->joint_count == 0;
-    *loaded = is_shared ? gltf->loaded_meshes[mesh->index] : (GltfMesh){0};
-    if (loaded->parts) return gltf->loader->status;
-
-    GltfMerger blank = {.gltf = gltf,
-                        .primitive_list = lm_json_member(mesh, "primitives"),
-                        .weights = lm_gltf_weights(own_weights ? node : mesh),
-                        .skin = skin,
-                        .desc.name = lm_gltf_name(mesh, "mesh")};
-    LM_TRY(load_gltf_parts(&blank, loaded));
-    if (is_shared) gltf->loaded_meshes[mesh->index] = *loaded;
-    return LIMN_OK;
+limn_result lm_load_gltf_mesh(Gltf *gltf, const Json *mesh, const Json *node, GltfMesh *loaded) {
+    GltfNode *placed = &gltf->placed_nodes[node->index];
+    Json skin = lm_json_reference(node, "skin", &gltf->skins);
+    bool is_own = lm_json_member(node, "weights").value && lm_gltf_morphs_surface(mesh);
+    placed->mesh = (GltfMesh){.key = {mesh->index, skin.index, is_own ? node->index : SIZE_MAX}};
+    const char *key = (const char *)placed->mesh.key;
+    uint32_t *first = lm_name_value(gltf->loader->context, &gltf->mesh_keys,
+                                    (Text){key, key + sizeof placed->mesh.key});
+    if (!first) return load_out_of_memory(gltf->loader);
+    if (*first == LM_NO_INDEX) {
+        *first = (uint32_t)node->index;
+        GltfMerger blank = {
+            .gltf = gltf,
+            .primitive_list = lm_json_member(mesh, "primitives"),
+            .skin = &skin,
+            .rest_weights = placed->weights,
+            .desc = {.name = lm_gltf_name(mesh, "mesh"), .target_count = placed->weight_count}};
+        load_gltf_parts(&blank, &placed->mesh);
+    }
+    *loaded = gltf->placed_nodes[*first].mesh;
+    return gltf->loader->status;
 }

@@ -5,41 +5,10 @@
 
 // ---- Hierarchy ---------------------------------------------------------------------------------
 
-static limn_transform gltf_quaternion_rotation(const double *quaternion) {
-    double x = quaternion[0], y = quaternion[1], z = quaternion[2], w = quaternion[3];
-    // Dividing by the squared length forgives a quaternion that was rounded.
-    double norm = x * x + y * y + z * z + w * w, s = norm > 0 ? 2 / norm : 0;
-    // clang-format off
-    return (limn_transform){{
-        1 - s * (y * y + z * z), s * (x * y + z * w),     s * (x * z - y * w),     0,
-        s * (x * y - z * w),     1 - s * (x * x + z * z), s * (y * z + x * w),     0,
-        s * (x * z + y * w),     s * (y * z - x * w),     1 - s * (x * x + y * y), 0,
-        0,                       0,                       0,                       1,
-    }};
-    // clang-format on
-}
-
-limn_transform lm_gltf_transform(const double t[3], const double r[4], const double s[3]) {
-    return limn_compose(
-        limn_translation((Vec3){t[0], t[1], t[2]}),
-        limn_compose(gltf_quaternion_rotation(r), limn_scaling((Vec3){s[0], s[1], s[2]})));
-}
-
-// The last row must be 0 0 0 1, and exporters round it.
-static limn_transform with_affine_last_row(limn_transform t) {
-    t.m[3] = t.m[7] = t.m[11] = 0;
-    t.m[15] = 1;
-    return t;
-}
-
 static limn_transform read_gltf_local_transform(const Json *node) {
-    double t[3] = {0, 0, 0}, r[4] = {0, 0, 0, 1}, s[3] = {1, 1, 1};
-    lm_json_numbers(node, "translation", t, 3);
-    lm_json_numbers(node, "rotation", r, 4);
-    lm_json_numbers(node, "scale", s, 3);
-    limn_transform local = lm_gltf_transform(t, r, s);
-    lm_json_numbers(node, "matrix", local.m, 16);
-    return with_affine_last_row(local);
+    limn_transform local = limn_joint_transform(lm_read_gltf_joint(node));
+    lm_read_gltf_matrix(node, &local);
+    return local;
 }
 
 static limn_result link_gltf_nodes(const Gltf *gltf, GltfNode *nodes, size_t count) {
@@ -132,28 +101,22 @@ static limn_result place_gltf_node(const Gltf *gltf, GltfNode *nodes, size_t cou
 
 // ---- Content -----------------------------------------------------------------------------------
 
-// Joints alone place a skinned mesh.
-static limn_result add_gltf_instance(Gltf *gltf, const Json *node, limn_transform world) {
+static limn_result add_gltf_instance(Gltf *gltf, const Json *node, Anchor anchor) {
     Json json = lm_json_reference(node, "mesh", &gltf->meshes);
     if (!json.value) return gltf->loader->status;
-    size_t block_count = gltf->loader->block_count;
-    Skin skin;
     GltfMesh mesh;
-    LM_TRY(lm_read_gltf_skin(gltf, node, &skin));
-    LM_TRY(lm_load_gltf_mesh(gltf, &json, node, &skin, &mesh));
-    if (skin.joint_count) world = lm_skin_placement(&skin);
+    LM_TRY(lm_load_gltf_mesh(gltf, &json, node, &mesh));
 
     const char *name = lm_json_string(node, "name", "");
     if (!*name) name = lm_json_string(&json, "name", "");
     if (!*name) name = lm_gltf_name(node, "node");
     for (size_t i = 0; i < mesh.part_count; i++)
-        LM_TRY(lm_load_gltf_instances(gltf, node, name, mesh.parts[i], world));
-    if (skin.joint_count) lm_load_release(gltf->loader, block_count); // its mesh is not shared
+        LM_TRY(lm_load_gltf_instances(gltf, node, name, mesh.parts[i], anchor));
     return LIMN_OK;
 }
 
 // The picture's shape is the caller's, so only the vertical extent is read.
-static limn_result add_gltf_camera(Gltf *gltf, const Json *node, limn_transform world) {
+static limn_result add_gltf_camera(Gltf *gltf, const Json *node, Anchor anchor) {
     Json camera = lm_json_reference(node, "camera", &gltf->cameras);
     if (!camera.value) return gltf->loader->status;
 
@@ -170,7 +133,7 @@ static limn_result add_gltf_camera(Gltf *gltf, const Json *node, limn_transform 
     };
     if (!*desc.name) desc.name = lm_json_string(node, "name", "");
     if (!*desc.name) desc.name = lm_gltf_name(&camera, "camera");
-    if (!lm_load_camera(gltf->loader, desc, world))
+    if (!lm_load_camera(gltf->loader, desc, anchor))
         lm_json_warn(&camera, "it can see nothing, and is left out");
     return gltf->loader->status;
 }
@@ -185,13 +148,15 @@ limn_result lm_load_gltf_scene(Gltf *gltf) {
     LM_TRY(link_gltf_nodes(gltf, nodes, count));
     LM_TRY(mark_gltf_scene_roots(gltf, nodes, count));
     for (size_t i = 0; i < count; i++) LM_TRY(place_gltf_node(gltf, nodes, count, path, i));
+    LM_TRY(lm_load_gltf_rig(gltf));
     for (size_t i = 0; i < count; i++) {
         if (!nodes[i].in_scene) continue;
         Json node = lm_json_item(&gltf->nodes, i);
-        LM_TRY(add_gltf_camera(gltf, &node, nodes[i].world));
+        Anchor anchor = {(uint32_t)i, nodes[i].world};
+        LM_TRY(add_gltf_camera(gltf, &node, anchor));
         if (nodes[i].hidden) continue;
-        LM_TRY(add_gltf_instance(gltf, &node, nodes[i].world));
-        LM_TRY(lm_load_gltf_light(gltf, &node, nodes[i].world));
+        LM_TRY(add_gltf_instance(gltf, &node, anchor));
+        LM_TRY(lm_load_gltf_light(gltf, &node, anchor));
     }
     return LIMN_OK;
 }

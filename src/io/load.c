@@ -79,6 +79,7 @@ static limn_result read_model_upright(Loader *loader, const ModelFormat *format)
     loader->is_first = !limn_next_instance(scene, (limn_instance){0}).generation;
     lm_stand_upright(loader, format->is_z_up);
     LM_TRY(format->read(loader));
+    LM_TRY(lm_load_wanted_pose(loader));
     if (loader->offers.out_of_memory) return load_out_of_memory(loader);
     if (loader->status == LIMN_OK && loader->is_first && loader->has_instances && loader->is_z_up &&
         limn_get_up_axis(scene) == LIMN_AXIS_POSITIVE_Y)
@@ -114,5 +115,7 @@ limn_result limn_load(limn_scene *scene, const char *path, const limn_load_desc 
     loader.offers = (FileOffers){.context = context, .desc = &loader.desc};
     loader.status = read_model(&loader);
     lm_finish_load(&loader);
+    if (loader.desc.pose)
+        *loader.desc.pose = loader.status == LIMN_OK ? loader.pose : (limn_pose){0};
     return loader.status;
 }

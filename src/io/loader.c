@@ -88,6 +88,9 @@ typedef enum LoadedKind {
     LOADED_INSTANCE,
     LOADED_LIGHT,
     LOADED_CAMERA,
+    LOADED_RIG,
+    LOADED_CLIP,
+    LOADED_POSE,
 } LoadedKind;
 
 typedef struct LoadedObject {
@@ -99,6 +102,9 @@ typedef struct LoadedObject {
         limn_instance instance;
         limn_light light;
         limn_camera camera;
+        limn_rig rig;
+        limn_clip clip;
+        limn_pose pose;
     };
 } LoadedObject;
 
@@ -109,7 +115,10 @@ static limn_result add_loaded_object(limn_scene *scene, LoadedObject *object, co
     case LOADED_MESH: return limn_add_mesh(scene, desc, &object->mesh);
     case LOADED_INSTANCE: return limn_add_instance(scene, desc, &object->instance);
     case LOADED_LIGHT: return limn_add_light(scene, desc, &object->light);
-    default: return limn_add_camera(scene, desc, &object->camera);
+    case LOADED_CAMERA: return limn_add_camera(scene, desc, &object->camera);
+    case LOADED_RIG: return limn_add_rig(scene, desc, &object->rig);
+    case LOADED_CLIP: return limn_add_clip(scene, desc, &object->clip);
+    default: return limn_add_pose(scene, desc, &object->pose);
     }
 }
 
@@ -121,6 +130,9 @@ static void remove_loaded_object(limn_scene *scene, LoadedObject object) {
     case LOADED_INSTANCE: limn_remove_instance(scene, object.instance); break;
     case LOADED_LIGHT: limn_remove_light(scene, object.light); break;
     case LOADED_CAMERA: limn_remove_camera(scene, object.camera); break;
+    case LOADED_RIG: limn_remove_rig(scene, object.rig); break;
+    case LOADED_CLIP: limn_remove_clip(scene, object.clip); break;
+    case LOADED_POSE: limn_remove_pose(scene, object.pose); break;
     }
 }
 
@@ -157,18 +169,52 @@ limn_result lm_load_mesh(Loader *loader, const limn_mesh_desc *desc, limn_mesh *
     return loader->status;
 }
 
-limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh,
+limn_result lm_load_rig(Loader *loader, const limn_node *nodes, size_t count) {
+    const char *name = lm_load_string(loader, lm_file_stem(loader->path));
+    limn_rig_desc rig = {.name = name, .node_count = count, .nodes = nodes};
+    loader->rig = load_object(loader, LOADED_RIG, &rig).rig;
+    limn_pose_desc pose = {.name = name, .rig = loader->rig, .transform = loader->transform};
+    loader->pose = load_object(loader, LOADED_POSE, &pose).pose;
+    return loader->status;
+}
+
+limn_result lm_load_wanted_pose(Loader *loader) {
+    if (!loader->desc.pose || loader->pose.generation) return loader->status;
+    limn_node root = {
+        .name = "root", .parent = -1, .rest = limn_make_joint((Vec3){0}, (Vec3){0}, 0)};
+    return lm_load_rig(loader, &root, 1);
+}
+
+limn_result lm_load_clip(Loader *loader, limn_clip_desc desc) {
+    desc.rig = loader->rig;
+    load_object(loader, LOADED_CLIP, &desc);
+    return loader->status;
+}
+
+// Gives the transform that remains to be applied to something that hangs from the anchor.
+static limn_transform attach_to_anchor(Loader *loader, Anchor anchor, limn_attachment *attachment) {
+    lm_load_wanted_pose(loader);
+    if (!loader->pose.generation) return limn_compose(loader->transform, anchor.world);
+    *attachment = (limn_attachment){loader->pose, anchor.node};
+    return lm_explicit_transform((limn_transform){0});
+}
+
+limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh, Anchor anchor,
                              limn_transform transform) {
-    limn_instance_desc desc = {
-        .name = name, .mesh = mesh, .transform = limn_compose(loader->transform, transform)};
+    limn_instance_desc desc = {.name = name, .mesh = mesh};
+    desc.transform = limn_compose(attach_to_anchor(loader, anchor, &desc.attachment), transform);
     load_object(loader, LOADED_INSTANCE, &desc);
     loader->has_instances = true;
     return loader->status;
 }
 
-limn_result lm_load_light(Loader *loader, const limn_light_desc *desc) {
-    load_object(loader, LOADED_LIGHT, desc);
-    return loader->status;
+bool lm_load_light(Loader *loader, limn_light_desc desc, Anchor anchor) {
+    limn_transform world = attach_to_anchor(loader, anchor, &desc.attachment);
+    if (desc.type != LIMN_LIGHT_DIRECTIONAL) desc.position = transform_point(&world, desc.position);
+    desc.direction = vec3_normalize(transform_direction(&world, desc.direction));
+    if (desc.type != LIMN_LIGHT_POINT && !(vec3_length(desc.direction) > 0)) return false;
+    load_object(loader, LOADED_LIGHT, &desc);
+    return true;
 }
 
 static bool is_usable_camera(const limn_camera_desc *desc) {
@@ -179,17 +225,23 @@ static bool is_usable_camera(const limn_camera_desc *desc) {
     return distance > 0 && isfinite(distance) && has_lens && has_depth;
 }
 
-bool lm_load_camera(Loader *loader, limn_camera_desc desc, limn_transform world) {
-    Vec3 forward = vec3_normalize(transform_direction(&world, vec3_sub(desc.target, desc.eye)));
-    forward = transform_direction(&loader->transform, forward);
-    world = limn_compose(loader->transform, world);
+// As limn_detach_camera does for one that is attached.
+static void place_loaded_camera(const Loader *loader, Anchor anchor, limn_camera_desc *desc) {
+    Vec3 sight = transform_direction(&anchor.world, vec3_sub(desc->target, desc->eye));
+    Vec3 forward = transform_direction(&loader->transform, vec3_normalize(sight));
+    limn_transform world = limn_compose(loader->transform, anchor.world);
     double scale = vec3_length(forward);
-    desc.eye = transform_point(&world, desc.eye);
-    desc.target = vec3_add(desc.eye, forward);
-    desc.up = vec3_normalize(transform_direction(&world, desc.up));
-    desc.ortho_height *= scale;
-    desc.near_plane *= scale;
-    desc.far_plane *= scale;
+    desc->eye = transform_point(&world, desc->eye);
+    desc->target = vec3_add(desc->eye, forward);
+    desc->up = vec3_normalize(transform_direction(&world, desc->up));
+    desc->ortho_height *= scale;
+    desc->near_plane *= scale;
+    desc->far_plane *= scale;
+}
+
+bool lm_load_camera(Loader *loader, limn_camera_desc desc, Anchor anchor) {
+    attach_to_anchor(loader, anchor, &desc.attachment);
+    if (!desc.attachment.pose.generation) place_loaded_camera(loader, anchor, &desc);
     if (!is_usable_camera(&desc)) return false;
     load_object(loader, LOADED_CAMERA, &desc);
     return true;
@@ -199,7 +251,7 @@ limn_result lm_load_sole_mesh(Loader *loader, limn_mesh_desc desc, limn_vec3 ori
     desc.name = lm_load_string(loader, lm_file_stem(loader->path));
     limn_mesh mesh;
     LM_TRY(lm_load_mesh(loader, &desc, &mesh));
-    return lm_load_instance(loader, desc.name, mesh, limn_translation(origin));
+    return lm_load_instance(loader, desc.name, mesh, (Anchor){0}, limn_translation(origin));
 }
 
 limn_material_desc lm_neutral_material(bool is_colored) {

@@ -9,6 +9,12 @@ typedef struct LoadedTexture {
     bool has_alpha;
 } LoadedTexture;
 
+// The node of the file that something hangs from. A zeroed one is the file's own space.
+typedef struct Anchor {
+    uint32_t node;        // in the rig, if the load has one
+    limn_transform world; // from that node's space to the file's, at rest
+} Anchor;
+
 typedef struct Loader {
     limn_scene *scene;
     limn_context *context;
@@ -31,6 +37,8 @@ typedef struct Loader {
     NameTable texture_paths; // indices into `textures`
     LoadedTexture *textures;
     size_t texture_count, texture_capacity;
+    limn_rig rig; // these two are null unless the model can move
+    limn_pose pose;
     bool has_instances, warned_of_joints;
 } Loader;
 
@@ -88,13 +96,21 @@ int lm_read_asset(const Loader *loader, const char *path, FileData *file);
 limn_result lm_load_texture(Loader *loader, const limn_texture_desc *desc, limn_texture *handle);
 limn_result lm_load_material(Loader *loader, const limn_material_desc *desc, limn_material *handle);
 limn_result lm_load_mesh(Loader *loader, const limn_mesh_desc *desc, limn_mesh *handle);
-// `transform` places the mesh in the file; the load's own transform is applied on top.
-limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh,
+
+// Adds the file's rig and its pose. What is added after that is attached to its anchor's node.
+limn_result lm_load_rig(Loader *loader, const limn_node *nodes, size_t count);
+// Adds a rig of one node, if the caller wants a pose and the file has given none.
+limn_result lm_load_wanted_pose(Loader *loader);
+limn_result lm_load_clip(Loader *loader, limn_clip_desc desc);
+
+// These three are given in their anchor's space; the load's own transform is applied on top.
+limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh, Anchor anchor,
                              limn_transform transform);
-limn_result lm_load_light(Loader *loader, const limn_light_desc *desc);
-// The camera is given in the space of a node, whose transform is `world`. It ignores the scale of
-// that, but follows the load's. False if it can see nothing, and is left out.
-bool lm_load_camera(Loader *loader, limn_camera_desc desc, limn_transform world);
+// Its intensity and range are in the scene's units. False if it has no direction, and is left out.
+bool lm_load_light(Loader *loader, limn_light_desc desc, Anchor anchor);
+// It ignores the scale of its anchor, but follows the load's. False if it can see nothing, and is
+// left out.
+bool lm_load_camera(Loader *loader, limn_camera_desc desc, Anchor anchor);
 
 // Sets the count of triangles, lines or points, whichever have so many corners.
 static inline void count_primitives(limn_mesh_desc *desc, size_t corners, size_t count) {

@@ -78,7 +78,7 @@ limn_result lm_load_marks(Loader *loader, Text name, const Marks *marks) {
     if (desc.point_count) lm_size_points(loader, material, count);
     limn_mesh mesh;
     LM_TRY(lm_load_mesh(loader, &desc, &mesh));
-    LM_TRY(lm_load_instance(loader, desc.name, mesh, limn_translation(origin)));
+    LM_TRY(lm_load_instance(loader, desc.name, mesh, (Anchor){0}, limn_translation(origin)));
     lm_load_release(loader, block_count);
     return LIMN_OK;
 }

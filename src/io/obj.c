@@ -217,7 +217,7 @@ static limn_result add_obj_part(ObjReader *reader, uint32_t index) {
 
     limn_mesh mesh;
     LM_TRY(lm_load_mesh(loader, &desc, &mesh));
-    LM_TRY(lm_load_instance(loader, desc.name, mesh, limn_translation(origin)));
+    LM_TRY(lm_load_instance(loader, desc.name, mesh, (Anchor){0}, limn_translation(origin)));
     lm_load_release(loader, block_count);
     return LIMN_OK;
 }

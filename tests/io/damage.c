@@ -45,6 +45,9 @@ static void write_models(void) {
         "'values':{'bufferView':0}}},"
         "{'bufferView':1,'componentType':5121,'type':'SCALAR','count':3},"
         "{'componentType':5121,'type':'VEC4','count':3}],'skins':[{'joints':[1]}],"
+        "'animations':[{'channels':[{'sampler':0,'target':{'node':1,'path':'scale'}},"
+        "{'sampler':1,'target':{'node':0,'path':'weights'}}],"
+        "'samplers':[{'input':1,'output':0},{'input':1,'output':1,'interpolation':'STEP'}]}],"
         "'images':[{'uri':'%%61.png'}],'textures':[{'source':0}],"
         "'materials':[{'pbrMetallicRoughness':{'baseColorTexture':{'index':0}}}],"
         "'meshes':[{'primitives':[{'attributes':{'POSITION':0},'indices':1,'material':0},"
@@ -68,10 +71,7 @@ static limn_result try_load(const char *path, long allocations) {
     if (refused) assert_int_equal(result, LIMN_ERROR_MEMORY);
     if (result == LIMN_OK) return result;
     assert_error_says(path);
-    limn_scene_info info = scene_info();
-    assert_int_equal(info.textures + info.materials + info.meshes + info.instances + info.lights +
-                         info.cameras,
-                     0);
+    assert_scene_is_empty();
     return result;
 }
 

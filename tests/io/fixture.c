@@ -104,6 +104,14 @@ uint8_t *read_bytes(const char *path, size_t *size) {
     return bytes;
 }
 
+glob_t find_models(const char *pattern) {
+    const char *folder = getenv("LIMN_DATA");
+    if (chdir(start_folder) != 0 || chdir(folder ? folder : LIMN_DEFAULT_DATA) != 0) skip();
+    glob_t found;
+    if (glob(pattern, GLOB_BRACE, NULL, &found) != 0) fail_msg("nothing matches %s", pattern);
+    return found;
+}
+
 // ---- Loading -----------------------------------------------------------------------------------
 
 void clear_scene(void) {
@@ -141,9 +149,13 @@ void assert_load_fails(const char *path, limn_result expected, const char *messa
     assert_error_says(message);
     assert_error_says(path);
     assert_int_equal(result, expected);
+    assert_scene_is_empty();
+}
+
+void assert_scene_is_empty(void) {
     limn_scene_info info = scene_info();
     assert_int_equal(info.textures + info.materials + info.meshes + info.instances + info.lights +
-                         info.cameras,
+                         info.cameras + info.rigs + info.clips + info.poses,
                      0);
 }
 
@@ -159,11 +171,13 @@ limn_scene_info scene_info(void) {
     return info;
 }
 
+static limn_instance find_instance(const char *name) {
+    return name ? limn_find_instance(scene, name) : limn_next_instance(scene, (limn_instance){0});
+}
+
 limn_instance_desc instance_named(const char *name) {
-    limn_instance instance =
-        name ? limn_find_instance(scene, name) : limn_next_instance(scene, (limn_instance){0});
     limn_instance_desc desc;
-    if (limn_get_instance(scene, instance, &desc) != LIMN_OK)
+    if (limn_get_instance(scene, find_instance(name), &desc) != LIMN_OK)
         fail_msg("no instance %s", name ? name : "at all");
     return desc;
 }
@@ -193,6 +207,17 @@ limn_camera_desc camera_named(const char *name) {
     return desc;
 }
 
+limn_clip_desc clip_named(const char *name) {
+    limn_clip_desc desc;
+    assert_int_equal(limn_get_clip(scene, limn_find_clip(scene, name), &desc), LIMN_OK);
+    return desc;
+}
+
+void play(const char *clip, double time) {
+    limn_pose pose = limn_next_pose(scene, (limn_pose){0});
+    assert_int_equal(limn_play_clip(scene, pose, limn_find_clip(scene, clip), time), LIMN_OK);
+}
+
 limn_material_desc material_of(const char *instance, size_t triangle) {
     limn_mesh_desc mesh = mesh_of(instance);
     limn_material material =
@@ -204,6 +229,18 @@ limn_material_desc material_of(const char *instance, size_t triangle) {
 
 static void copy_attribute(float *out, const float *values, size_t offset, size_t count) {
     if (values) memcpy(out, (const char *)values + offset, count * sizeof(float));
+}
+
+static void pose_corner(const char *instance, size_t vertex, Corner *corner) {
+    size_t count = mesh_of(instance).vertex_count;
+    Vec3 *positions = calloc(count, sizeof *positions);
+    float *normals = calloc(count, 3 * sizeof *normals);
+    assert_int_equal(limn_get_posed_vertices(scene, find_instance(instance), positions, normals),
+                     LIMN_OK);
+    corner->position = positions[vertex];
+    corner->normal = vec3_from_floats(&normals[3 * vertex]);
+    free(positions);
+    free(normals);
 }
 
 Corner corner_of(const char *instance, size_t corner) {
@@ -221,6 +258,7 @@ Corner corner_of(const char *instance, size_t corner) {
     limn_transform transform = lm_explicit_transform(instance_named(instance).transform);
     result.position = transform_point(&transform, vec3_from_floats(position));
     result.normal = vec3_from_floats(normal);
+    if (instance_named(instance).attachment.pose.generation) pose_corner(instance, vertex, &result);
     return result;
 }
 

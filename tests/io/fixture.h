@@ -5,6 +5,7 @@
 #include "base/vector.h"
 #include "limn/io.h"
 
+#include <glob.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -29,6 +30,7 @@ int run_asset_tests(void), run_image_tests(void), run_output_tests(void), run_da
 int run_text_tests(void), run_real_file_tests(void), run_environment_tests(void);
 int run_denoise_tests(void), run_stl_tests(void), run_ply_tests(void);
 int run_compression_tests(void), run_memory_tests(void), run_assimp_tests(void);
+int run_gltf_animation_tests(void), run_gltf_pose_tests(void), run_assimp_animation_tests(void);
 
 // ---- Files; folders on the way are made ---------------------------------------------------------
 
@@ -44,6 +46,9 @@ void write_binary_stl(const char *path, const char *header, uint32_t claimed, si
 void write_binary_ply(const char *path, bool big_endian);
 // The caller frees it. A zero follows the bytes.
 uint8_t *read_bytes(const char *path, size_t *size);
+// Moves to the folder of published models that LIMN_DATA names, or skips the test. At least one
+// file must match.
+glob_t find_models(const char *pattern);
 
 // ---- Loading, always into an empty scene --------------------------------------------------------
 
@@ -54,6 +59,7 @@ void load(const char *path);
 void load_obj(const char *text);
 // Also checks that the message names the file and that the scene stays empty.
 void assert_load_fails(const char *path, limn_result expected, const char *message);
+void assert_scene_is_empty(void);
 void assert_warned(const char *message);
 void assert_error_says(const char *message);
 
@@ -61,7 +67,7 @@ void assert_error_says(const char *message);
 
 typedef struct Corner {
     Vec3 position; // in the world
-    Vec3 normal;
+    Vec3 normal;   // in the mesh, unless it is posed
     float uv[2], second_uv[2], color[4];
 } Corner;
 
@@ -73,6 +79,9 @@ limn_material_desc material_named(const char *name);
 limn_material_desc material_of(const char *instance, size_t triangle);
 limn_light_desc light_named(const char *name);
 limn_camera_desc camera_named(const char *name);
+limn_clip_desc clip_named(const char *name);
+// Poses the first pose by a clip.
+void play(const char *clip, double time);
 Corner corner_of(const char *instance, size_t corner);
 // Decodes a texture; the caller frees the pixels.
 limn_image decode_texture(limn_texture texture);

@@ -1,22 +1,9 @@
 // Published models, which are not part of the project. LIMN_DATA names their folder.
 #include "fixture.h"
 
-#include <glob.h>
-#include <limits.h>
-#include <unistd.h>
-
-static char data_folder[PATH_MAX];
-
 static void decode_all_textures(void) {
     for (limn_texture t = {0}; (t = limn_next_texture(scene, t)).generation;)
         free(decode_texture(t).pixels);
-}
-
-static glob_t find_models(const char *pattern) {
-    if (!*data_folder || chdir(data_folder) != 0) skip();
-    glob_t found;
-    if (glob(pattern, 0, NULL, &found) != 0) fail_msg("nothing matches %s", pattern);
-    return found;
 }
 
 TEST(real_models_have_their_published_triangle_counts) {
@@ -152,8 +139,6 @@ TEST(real_environments_are_brighter_above) {
 }
 
 int run_real_file_tests(void) {
-    const char *folder = getenv("LIMN_DATA");
-    if (!realpath(folder ? folder : LIMN_DEFAULT_DATA, data_folder)) *data_folder = 0;
     const struct CMUnitTest tests[] = {
         CASE(real_models_have_their_published_triangle_counts),
         CASE(real_conformance_models_load),
