@@ -1,6 +1,8 @@
 // Compressed glTF. The streams come from meshoptimizer's and Draco's encoders.
 #include "fixture.h"
 
+#include <jansson.h>
+
 // Each stream is a data URI, with its length.
 #define BUFFER(size, base64) "{'byteLength':" #size ",'uri':'data:;base64," base64 "'}"
 
@@ -60,6 +62,28 @@ static void write_meshopt(const char *prefix, const Stream *streams, int count,
                "'bufferViews':[%s],'accessors':[%s],'meshes':[{'primitives':[%s]}]}",
                prefix, prefix, parts[0], parts[1] + 1, parts[2] + 1, primitives);
     for (int i = 0; i < 3; i++) free(parts[i]);
+}
+
+// One stream serves as positions, as a target and as keys.
+TEST(meshopt_holds_targets_and_keys) {
+    const Stream positions = {EXPONENTIAL, 75, 3, 12, "ATTRIBUTES", "EXPONENTIAL", "VEC3", 5126};
+    write_meshopt("EXT", &positions, 1, "{'attributes':{'POSITION':0},'targets':[{'POSITION':0}]}");
+    json_t *root = json_load_file("model.gltf", 0, NULL);
+    json_array_append_new(
+        json_object_get(root, "accessors"),
+        json_pack("{sisssi}", "componentType", 5126, "type", "SCALAR", "count", 3));
+    json_object_set_new(json_array_get(json_object_get(root, "nodes"), 0), "weights",
+                        json_pack("[i]", 1));
+    json_object_set_new(root, "animations",
+                        json_pack("[{s[{sis{siss}}]s[{sisi}]}]", "channels", "sampler", 0, "target",
+                                  "node", 0, "path", "translation", "samplers", "input", 1,
+                                  "output", 0));
+    json_dump_file(root, "model.gltf", 0);
+    json_decref(root);
+    load("model.gltf");
+    play("animation0", 0);
+    assert_near(clip_named("animation0").tracks->values[3], 1.5);
+    assert_near(corner_of(NULL, 1).position.x, 3);
 }
 
 TEST(meshopt_modes_and_filters_are_decoded) {
@@ -165,9 +189,8 @@ TEST(draco_stands_in_for_the_accessors) {
 
 int run_compression_tests(void) {
     const struct CMUnitTest tests[] = {
-        CASE(meshopt_modes_and_filters_are_decoded),
-        CASE(meshopt_version_1_is_decoded),
-        CASE(meshopt_errors_name_the_view),
+        CASE(meshopt_holds_targets_and_keys),    CASE(meshopt_modes_and_filters_are_decoded),
+        CASE(meshopt_version_1_is_decoded),      CASE(meshopt_errors_name_the_view),
         CASE(draco_stands_in_for_the_accessors),
     };
     return cmocka_run_group_tests_name("compression", tests, NULL, NULL);

@@ -8,6 +8,7 @@
 
 // Each runs one file's tests, and returns its failure count.
 int run_conformance_tests(void);
+int run_pose_tests(void);
 int run_self_checking_tests(void);
 int run_whole_set_tests(void);
 
