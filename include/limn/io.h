@@ -72,10 +72,11 @@ LIMN_API limn_result limn_load_texture_with(limn_scene *scene, const char *path,
                                             const limn_load_desc *desc, limn_texture *texture);
 
 typedef struct limn_file_format {
-    const char *name;   // "png", "jpg", "webp", "ppm", "pfm" or "exr"
+    const char *name;   // "png", "jpg", "webp", "ppm", "pfm", "exr" or "y4m"
     limn_format pixels; // the format to render colour in for it
     bool has_alpha;
-    bool holds_depth; // it also takes an R32F image
+    bool holds_depth;    // it also takes an R32F image
+    bool holds_sequence; // one file takes many frames
 } limn_file_format;
 
 // The image file format for a name such as "jpeg", or for a path's extension, in any letter case.
@@ -90,6 +91,40 @@ LIMN_API limn_result limn_save_image(limn_context *context, const char *path,
 // Writes bytes in the same way.
 LIMN_API limn_result limn_save_file(limn_context *context, const char *path, const void *bytes,
                                     size_t size);
+
+// ---- Sequences ---------------------------------------------------------------------------------
+
+#define LIMN_FRAME_MARK "####"
+#define LIMN_DEFAULT_FPS 30
+#define LIMN_MIN_FPS 0.001
+#define LIMN_MAX_FPS 1000
+
+typedef struct limn_sequence limn_sequence;
+
+// With LIMN_FRAME_MARK in the path, each frame is a file of its own. Otherwise WebP becomes one
+// lossless animation that loops, and Y4M one video: BT.601 in the limited range, over white, as
+// 4:2:0 or, if a side is odd, 4:4:4. Other formats take one frame, or any number on standard
+// output.
+typedef struct limn_sequence_desc {
+    const char *path;   // "-" is standard output
+    const char *format; // default: by the extension
+    double fps;         // default: LIMN_DEFAULT_FPS
+} limn_sequence_desc;
+
+// End a sequence with one of the last two calls, which free it, before its context is destroyed.
+LIMN_API limn_result limn_open_sequence(limn_context *context, const limn_sequence_desc *desc,
+                                        limn_sequence **sequence);
+// The frames of one file have one size. After a failure, the sequence cannot be finished.
+LIMN_API limn_result limn_add_frame(limn_sequence *sequence, const limn_image *image);
+// An animation's or a video's file appears only now.
+LIMN_API limn_result limn_finish_sequence(limn_sequence *sequence);
+// Leaves nothing of such a file. `sequence` may be null.
+LIMN_API void limn_cancel_sequence(limn_sequence *sequence);
+
+// Gives the path of a frame, counted from 0. Its number, padded with zeros, takes the place of the
+// first run of four or more `#`.
+LIMN_API limn_result limn_name_frame(limn_context *context, const char *pattern, size_t frame,
+                                     char *path, size_t size);
 
 // ---- Environments ------------------------------------------------------------------------------
 
@@ -118,6 +153,26 @@ LIMN_API limn_result limn_check_denoiser(limn_context *context);
 // comment. Free the array with limn_free.
 LIMN_API limn_result limn_load_cameras(limn_context *context, const char *path,
                                        limn_camera_desc **cameras, size_t *count);
+
+// ---- Place files -------------------------------------------------------------------------------
+
+typedef struct limn_placement {
+    const char *path; // with links resolved, so it is the same wherever one model is named
+    limn_transform transform;
+    const char *clip; // a name or an index; or null
+    bool has_time;
+    double time; // by which its animation is ahead, in seconds
+    size_t line; // from 1
+} limn_placement;
+
+// Reads lines of the form
+//   MODEL [X Y Z [RX RY RZ [SCALE | SX SY SZ]]] [animation=NAME] [time=SECONDS]
+// A model is scaled, turned about X, Y and Z in that order, and moved. It is found as the files
+// that a model refers to are; `asset_root` is that of limn_load_desc. Load each once with a `pose`,
+// and repeat it with limn_copy_pose. Free the array with limn_free.
+LIMN_API limn_result limn_load_placements(limn_context *context, const char *path,
+                                          const char *asset_root, limn_placement **placements,
+                                          size_t *count);
 
 LIMN_API void limn_free(limn_context *context, void *memory);
 

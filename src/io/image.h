@@ -54,7 +54,18 @@ limn_result lm_read_light_image(limn_context *context, const char *path, const l
 typedef bool ImageEncoder(limn_context *context, const limn_image *image, FileData *file);
 
 ImageEncoder lm_encode_png, lm_encode_jpeg, lm_encode_webp, lm_encode_ppm, lm_encode_pfm,
-    lm_encode_exr;
+    lm_encode_exr, lm_encode_y4m;
+
+static inline limn_result fail_to_encode(limn_context *context, const char *path) {
+    lm_fail(context, LIMN_ERROR_MEMORY, "%s: out of memory", path);
+    return LIMN_ERROR_MEMORY;
+}
+
+// Goes by `name` or, if that is null, by the path's extension.
+limn_result lm_choose_file_format(limn_context *context, const char *path, const char *name,
+                                  const limn_file_format **format);
+limn_result lm_check_image_to_write(limn_context *context, const char *path,
+                                    const limn_image *image, const limn_file_format *format);
 
 // Copies a row of an 8-bit image as RGBA, or with 3 channels as RGB over a white background.
 void lm_pack_row(const limn_image *image, int y, int channels, uint8_t *packed);

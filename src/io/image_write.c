@@ -10,10 +10,11 @@ typedef struct ImageWriter {
 static const ImageWriter image_writers[] = {
     {{"png", LIMN_FORMAT_RGBA8, .has_alpha = true}, NULL, lm_encode_png},
     {{"jpg", LIMN_FORMAT_RGBA8, .has_alpha = false}, "jpeg", lm_encode_jpeg},
-    {{"webp", LIMN_FORMAT_RGBA8, .has_alpha = true}, NULL, lm_encode_webp},
+    {{"webp", LIMN_FORMAT_RGBA8, .has_alpha = true, .holds_sequence = true}, NULL, lm_encode_webp},
     {{"ppm", LIMN_FORMAT_RGBA8, .has_alpha = false}, NULL, lm_encode_ppm},
     {{"pfm", LIMN_FORMAT_RGBA32F, .holds_depth = true}, NULL, lm_encode_pfm},
     {{"exr", LIMN_FORMAT_RGBA32F, .has_alpha = true, .holds_depth = true}, NULL, lm_encode_exr},
+    {{"y4m", LIMN_FORMAT_RGBA8, .holds_sequence = true}, NULL, lm_encode_y4m},
 };
 
 static const ImageWriter *find_image_writer(const char *name_or_path) {
@@ -73,24 +74,38 @@ static const char *image_writing_fault(const limn_image *image, const limn_file_
     return NULL;
 }
 
+limn_result lm_check_image_to_write(limn_context *context, const char *path,
+                                    const limn_image *image, const limn_file_format *format) {
+    const char *fault = image_writing_fault(image, format);
+    if (!fault) return LIMN_OK;
+    lm_fail(context, LIMN_ERROR_ARGUMENT, "%s: %s", path, fault);
+    return LIMN_ERROR_ARGUMENT;
+}
+
+limn_result lm_choose_file_format(limn_context *context, const char *path, const char *name,
+                                  const limn_file_format **format) {
+    *format = limn_find_file_format(name ? name : path);
+    if (*format) return LIMN_OK;
+    lm_fail(context, LIMN_ERROR_UNSUPPORTED,
+            "%s: unknown image format '%s'; limn writes png, jpg, webp, ppm, pfm, exr and y4m",
+            path, name ? name : lm_file_extension(path).at);
+    return LIMN_ERROR_UNSUPPORTED;
+}
+
 limn_result limn_save_image(limn_context *context, const char *path, const limn_image *image,
                             const char *format) {
     if (!context) return LIMN_ERROR_ARGUMENT;
     if (!path) return lm_fail(context, LIMN_ERROR_ARGUMENT, "saving an image needs a path");
-    const ImageWriter *writer = find_image_writer(format ? format : path);
-    if (!writer)
-        return lm_fail(
-            context, LIMN_ERROR_UNSUPPORTED,
-            "%s: unknown image format '%s'; limn writes png, jpg, webp, ppm, pfm and exr", path,
-            format ? format : lm_file_extension(path).at);
-    const char *fault = image_writing_fault(image, &writer->format);
-    if (fault) return lm_fail(context, LIMN_ERROR_ARGUMENT, "%s: %s", path, fault);
+    const limn_file_format *chosen;
+    LM_TRY(lm_choose_file_format(context, path, format, &chosen));
+    LM_TRY(lm_check_image_to_write(context, path, image, chosen));
+    const ImageWriter *writer = (const ImageWriter *)chosen; // which starts with its format
     if (writer->encode == lm_encode_exr) LM_TRY(lm_check_exr_library(context, path));
 
     FileData file = {0};
     limn_result result = writer->encode(context, image, &file)
                              ? limn_save_file(context, path, file.bytes, file.size)
-                             : lm_fail(context, LIMN_ERROR_MEMORY, "%s: out of memory", path);
+                             : fail_to_encode(context, path);
     lm_close_file(context, &file);
     return result;
 }

@@ -1,6 +1,7 @@
 # The readers and writers, and the libraries that only they need.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(limn_io REQUIRED IMPORTED_TARGET jansson spng libdeflate libjpeg libwebp stb)
+pkg_check_modules(limn_io REQUIRED IMPORTED_TARGET
+  jansson spng libdeflate libjpeg libwebp libwebpmux stb)
 find_package(tinyexr REQUIRED)
 
 file(GLOB io_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)

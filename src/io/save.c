@@ -1,15 +1,13 @@
-// Writes a file so that it appears whole or not at all.
-#include "io/file.h"
+#include "io/save.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-// The functions here return 0 or an errno value.
+// The functions that return an int return 0 or an errno value.
 
 static int write_all_bytes(int descriptor, const char *bytes, size_t size) {
     while (size > 0) {
@@ -20,18 +18,6 @@ static int write_all_bytes(int descriptor, const char *bytes, size_t size) {
         size -= (size_t)count;
     }
     return 0;
-}
-
-static int write_and_close(int descriptor, const void *bytes, size_t size) {
-    if (descriptor < 0) return errno;
-    int error = write_all_bytes(descriptor, bytes, size);
-    // A network file system may report a full disk only now.
-    if (close(descriptor) != 0 && !error) error = errno;
-    return error;
-}
-
-static int write_standard_output(const void *bytes, size_t size) {
-    return fflush(stdout) != 0 ? errno : write_all_bytes(STDOUT_FILENO, bytes, size);
 }
 
 // Not mkstemp, whose files ignore the umask. Returns a descriptor, or -1 with errno set.
@@ -49,17 +35,12 @@ static int create_file_beside(const char *path, char temporary[PATH_MAX]) {
     }
 }
 
-static int write_by_renaming(const char *path, const struct stat *existing, const void *bytes,
-                             size_t size) {
-    char temporary[PATH_MAX];
-    int descriptor = create_file_beside(path, temporary);
-    if (descriptor < 0) return errno;
+static int open_for_renaming(OutputFile *file, const struct stat *existing) {
+    file->descriptor = create_file_beside(file->target, file->temporary);
+    if (file->descriptor < 0) return errno;
     // Not every file system has permissions, so a refusal is no failure.
-    if (existing) fchmod(descriptor, existing->st_mode & 0777);
-    int error = write_and_close(descriptor, bytes, size);
-    if (!error && rename(temporary, path) != 0) error = errno;
-    if (error) unlink(temporary);
-    return error;
+    if (existing) fchmod(file->descriptor, existing->st_mode & 0777);
+    return 0;
 }
 
 static bool is_standard_output(const struct stat *file) {
@@ -68,18 +49,61 @@ static bool is_standard_output(const struct stat *file) {
            output.st_ino == file->st_ino;
 }
 
-static int write_to_path(const char *path, const void *bytes, size_t size) {
+static int open_output_file(OutputFile *file) {
+    const char *path = file->path;
     struct stat existing;
-    if (stat(path, &existing) != 0) return write_by_renaming(path, NULL, bytes, size);
-    if (is_standard_output(&existing)) return write_standard_output(bytes, size);
+    bool is_dash = strcmp(path, "-") == 0;
+    if (!is_dash && stat(path, &existing) != 0) {
+        if (snprintf(file->target, PATH_MAX, "%s", path) >= PATH_MAX) return ENAMETOOLONG;
+        return open_for_renaming(file, NULL);
+    }
+    if (is_dash || is_standard_output(&existing)) {
+        file->is_standard_output = true;
+        file->descriptor = STDOUT_FILENO;
+        return fflush(stdout) != 0 ? errno : 0;
+    }
     // Renaming would put a file in the place of a device or a pipe.
-    if (!S_ISREG(existing.st_mode))
-        return write_and_close(open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY), bytes, size);
-
+    if (!S_ISREG(existing.st_mode)) {
+        file->descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+        return file->descriptor < 0 ? errno : 0;
+    }
     // A link stays a link, and a read-only file stays as it is.
-    char target[PATH_MAX];
-    if (!realpath(path, target) || access(target, W_OK) != 0) return errno;
-    return write_by_renaming(target, &existing, bytes, size);
+    if (!realpath(path, file->target) || access(file->target, W_OK) != 0) return errno;
+    return open_for_renaming(file, &existing);
+}
+
+static int close_output_file(OutputFile *file) {
+    int descriptor = file->descriptor;
+    file->descriptor = -1;
+    return descriptor < 0 || file->is_standard_output || close(descriptor) == 0 ? 0 : errno;
+}
+
+static limn_result output_result(const OutputFile *file, int error) {
+    if (!error) return LIMN_OK;
+    return lm_fail(file->context, LIMN_ERROR_FILE, "%s: cannot write: %s",
+                   strcmp(file->path, "-") == 0 ? "standard output" : file->path, strerror(error));
+}
+
+limn_result lm_open_output(limn_context *context, const char *path, OutputFile *file) {
+    *file = (OutputFile){.context = context, .path = path, .descriptor = -1};
+    return output_result(file, open_output_file(file));
+}
+
+limn_result lm_write_output(OutputFile *file, const void *bytes, size_t size) {
+    return output_result(file, write_all_bytes(file->descriptor, bytes, size));
+}
+
+limn_result lm_publish_output(OutputFile *file) {
+    // A network file system may report a full disk only now.
+    int error = close_output_file(file);
+    if (!error && *file->temporary && rename(file->temporary, file->target) != 0) error = errno;
+    if (!error) *file->temporary = 0;
+    return output_result(file, error);
+}
+
+void lm_close_output(OutputFile *file) {
+    close_output_file(file);
+    if (*file->temporary) unlink(file->temporary);
 }
 
 limn_result limn_save_file(limn_context *context, const char *path, const void *bytes,
@@ -88,9 +112,10 @@ limn_result limn_save_file(limn_context *context, const char *path, const void *
     if (!path || !*path || (!bytes && size))
         return lm_fail(context, LIMN_ERROR_ARGUMENT, "saving a file needs a path and bytes");
 
-    bool to_output = strcmp(path, "-") == 0;
-    int error = to_output ? write_standard_output(bytes, size) : write_to_path(path, bytes, size);
-    if (!error) return LIMN_OK;
-    return lm_fail(context, LIMN_ERROR_FILE, "%s: cannot write: %s",
-                   to_output ? "standard output" : path, strerror(error));
+    OutputFile file;
+    LM_TRY(lm_open_output(context, path, &file));
+    limn_result result = lm_write_output(&file, bytes, size);
+    if (result == LIMN_OK) result = lm_publish_output(&file);
+    lm_close_output(&file);
+    return result;
 }

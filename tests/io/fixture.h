@@ -28,7 +28,7 @@ int tear_down(void **state);
 int run_obj_tests(void), run_mtl_tests(void), run_polygon_tests(void), run_gltf_tests(void);
 int run_asset_tests(void), run_image_tests(void), run_output_tests(void), run_damage_tests(void);
 int run_text_tests(void), run_real_file_tests(void), run_environment_tests(void);
-int run_denoise_tests(void), run_stl_tests(void), run_ply_tests(void);
+int run_denoise_tests(void), run_stl_tests(void), run_ply_tests(void), run_sequence_tests(void);
 int run_compression_tests(void), run_memory_tests(void), run_assimp_tests(void);
 int run_gltf_animation_tests(void), run_gltf_pose_tests(void), run_assimp_animation_tests(void);
 

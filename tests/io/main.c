@@ -24,6 +24,7 @@ int main(int argc, char **argv) {
         run_gltf_animation_tests,
         run_gltf_pose_tests,
         run_assimp_animation_tests,
+        run_sequence_tests,
     };
     int failures = 0;
     for (size_t i = 0; i < LM_COUNT(groups); i++) failures += groups[i]();
