@@ -3,8 +3,8 @@ pkg_check_modules(jansson REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 # What the command line and the viewer share. command.h shows how it fits together.
 add_library(limn_cli_common STATIC
-  animation.c cameras.c command.c inputs.c interrupt.c lights.c options.c outputs.c picture.c
-  report.c restyle.c setup.c text.c values.c)
+  animation.c cameras.c command.c frames.c inputs.c interrupt.c lights.c models.c options.c
+  outputs.c picture.c report.c restyle.c setup.c text.c values.c)
 target_include_directories(limn_cli_common PUBLIC .)
 target_compile_definitions(limn_cli_common PUBLIC _GNU_SOURCE)
 target_link_libraries(limn_cli_common PUBLIC limn PkgConfig::jansson m)

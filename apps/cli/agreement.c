@@ -25,14 +25,14 @@ static Differences compare_pictures(const limn_render_desc *a, const limn_render
 static Status compare_frames(const Setup *setup, const limn_simd simd[2],
                              limn_render_desc pictures[2]) {
     for (size_t i = 0; i < 2; i++) TRY(create_full_picture(setup, &pictures[i]));
-    for (size_t frame = 0; frame < setup->camera_count; frame++) {
+    for (size_t frame = 0; frame < setup->frame_count; frame++) {
         for (size_t i = 0; i < 2; i++) {
             TRY(check(setup->context, limn_set_simd(setup->context, simd[i])));
             TRY(draw_frame(setup, &pictures[i], frame, NULL));
         }
         Differences found = compare_pictures(&pictures[0], &pictures[1]);
         if (found.in_depth || found.in_color > found.pixels / 1000)
-            return FAILURE("%s and %s disagree from camera %zu: of %zu pixels, %zu differ in depth "
+            return FAILURE("%s and %s disagree in frame %zu: of %zu pixels, %zu differ in depth "
                            "and %zu in colour",
                            limn_simd_name(simd[0]), limn_simd_name(simd[1]), frame, found.pixels,
                            found.in_depth, found.in_color);

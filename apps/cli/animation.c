@@ -6,9 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Walks over the clips of a player's rig, from a null handle on.
-static bool next_clip(const Setup *setup, const Player *player, limn_clip *clip,
-                      limn_clip_desc *desc) {
+bool next_clip(const Setup *setup, const Player *player, limn_clip *clip, limn_clip_desc *desc) {
     limn_pose_desc pose;
     if (limn_get_pose(setup->scene, player->pose, &pose) != LIMN_OK) return false;
     while ((*clip = limn_next_clip(setup->scene, *clip)).generation)
@@ -71,7 +69,7 @@ static char *list_clips(const Setup *setup, const Player *player) {
 static Status reject_line(const Setup *setup, const Player *player) {
     char *clips = list_clips(setup, player);
     print_error("%s: line %zu: %s has no animation '%s'; it has %s", setup->options->place,
-                player->line, player->file, player->clip, clips);
+                player->placement->line, player->file, player->clip, clips);
     free(clips);
     return STATUS_FAILED;
 }
@@ -82,8 +80,8 @@ static bool lacks_clip(const Setup *setup, const Player *player) {
 
 // Each model that has other clips is named once, however often it is placed.
 static void tell_of_missing_clip(Setup *setup, const char *name, bool as_warning) {
-    for (const Player *player = setup->players; player < setup->players + setup->player_count;
-         player++) {
+    for (size_t p = 0; p < setup->player_count; p++) {
+        const Player *player = &setup->players[p];
         const Player *first = setup->players;
         while (first < player && (first->clip || strcmp(first->file, player->file) != 0)) first++;
         if (first < player || !lacks_clip(setup, player)) continue;
@@ -100,10 +98,12 @@ static void tell_of_missing_clip(Setup *setup, const char *name, bool as_warning
 Status choose_clips(Setup *setup, const char *name) {
     bool found = false, missed = false;
     setup->duration = 0;
-    for (Player *player = setup->players; player < setup->players + setup->player_count; player++) {
+    for (size_t p = 0; p < setup->player_count; p++) {
+        Player *player = &setup->players[p];
         player->count = 0;
         TRY(check(setup->context, limn_blend_clips(setup->scene, player->pose, NULL, 0)));
         const char *wanted = player->clip ? player->clip : name;
+        if (!wanted && player->placement && player->placement->has_time) wanted = "0";
         if (!wanted) continue;
         choose_clips_of(setup, player, wanted);
         if (player->clip && !player->count) return reject_line(setup, player);
@@ -123,15 +123,27 @@ const char *playing_clip_name(const Setup *setup) {
     return NULL;
 }
 
+static double head_start(const Player *player) {
+    return player->placement ? player->placement->time : 0;
+}
+
+double shown_time(const Setup *setup) {
+    for (size_t p = 0; p < setup->player_count; p++) {
+        const Player *player = &setup->players[p];
+        if (player->count) return player->playbacks[0].time - head_start(player);
+    }
+    return 0;
+}
+
 Status show_time(const Setup *setup, double seconds) {
-    for (const Player *player = setup->players; player < setup->players + setup->player_count;
-         player++) {
+    for (size_t p = 0; p < setup->player_count; p++) {
+        const Player *player = &setup->players[p];
         if (!player->count) continue;
         for (size_t i = 0; i < player->count; i++) {
             limn_playback *playback = &player->playbacks[i];
             limn_clip_desc clip;
             TRY(check(setup->context, limn_get_clip(setup->scene, playback->clip, &clip)));
-            playback->time = seconds + player->time_offset;
+            playback->time = seconds + head_start(player);
             // Keys are floats, so the time that a user types for the end may lie just past it.
             playback->loop = playback->time < 0 || playback->time > clip.duration * (1 + 1e-6);
         }

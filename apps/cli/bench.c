@@ -39,8 +39,11 @@ static Status time_frame(const Setup *setup, limn_render_desc *picture, size_t f
         Sample sample = {
             .camera = camera,
             .frame_ms = elapsed,
-            .covered_pixels = (double)stats.covered_pixels,
-            .allocations = stats.allocations,
+            .counts = {[COUNT_COVERED_PIXELS] = (double)stats.covered_pixels,
+                       [COUNT_ALLOCATIONS] = stats.allocations,
+                       [COUNT_INSTANCES_POSED] = stats.instances_posed,
+                       [COUNT_CAPSULES] = stats.capsules,
+                       [COUNT_SHADOW_MAPS] = stats.shadow_maps_drawn},
         };
         memcpy(sample.stage_ms, stats.stage_ms, sizeof sample.stage_ms);
         if (keep) TRY(add_sample(series, &sample));
@@ -61,21 +64,29 @@ static Status save_csv(const Setup *setup, const Timings *timings) {
     return status;
 }
 
+static Status save_picture(const Setup *setup, const limn_render_desc *picture) {
+    Recording recording;
+    Status status = open_recording(setup, &recording);
+    if (status == STATUS_DONE) status = record_frame(setup, &recording, picture);
+    TRY(close_recording(setup, &recording, status == STATUS_DONE));
+    return status;
+}
+
 static Status time_frames(Setup *setup, limn_render_desc *picture, Timings *timings) {
     const Options *options = setup->options;
     size_t warmup = options->warmup == NOT_GIVEN ? setup->camera_count : (size_t)options->warmup;
-    size_t frames = options->frames ? (size_t)options->frames : setup->camera_count;
+    size_t frames = options->frames ? (size_t)options->frames : setup->frame_count;
     for (size_t frame = 0; frame < warmup; frame++)
         TRY(time_frame(setup, picture, frame, timings, false));
     for (size_t frame = 0; frame < frames; frame++)
         TRY(time_frame(setup, picture, frame, timings, true));
 
-    for (size_t frame = 0; frame < frames && frame < setup->camera_count; frame++)
-        if (timings->series[0].samples[frame].covered_pixels == 0)
+    for (size_t frame = 0; frame < frames && frame < setup->frame_count; frame++)
+        if (timings->series[0].samples[frame].counts[COUNT_COVERED_PIXELS] == 0)
             warn_of_empty_frame(setup, frame);
     TRY(check_warnings(&setup->report));
     if (options->csv) TRY(save_csv(setup, timings));
-    return save_frame(setup, picture, 0);
+    return save_picture(setup, picture);
 }
 
 static Status measure(Setup *setup, Timings *timings) {
@@ -123,6 +134,7 @@ static json_t *file_names(const Options *options) {
     json_t *names = json_array();
     for (size_t i = 0; i < options->file_count; i++)
         json_array_append_new(names, text_to_json(options->files[i]));
+    if (options->place) json_array_append_new(names, text_to_json(options->place));
     return names;
 }
 
@@ -130,11 +142,12 @@ static json_t *describe_workload(const Setup *setup) {
     const Options *options = setup->options;
     if (options->pool) return json_pack("{so}", "files", file_names(options));
     // clang-format off
-    return json_pack("{ss so sI sI ss ss si ss so sf}",
+    return json_pack("{ss so sI sI sf ss ss si ss so sf}",
                      "mode", choice_name(&mode_value, options->mode),
                      "scenes", file_names(options),
                      "triangles", (json_int_t)setup->info.triangles,
                      "cameras", (json_int_t)setup->camera_count,
+                     "animation_fps", setup->fps,
                      "shader", choice_name(&shader_value, options->shader),
                      "filter", choice_name(&filter_value, options->filter),
                      "aa", options->samples,
@@ -146,8 +159,9 @@ static json_t *describe_workload(const Setup *setup) {
 
 static void print_workload(const Setup *setup) {
     const Options *options = setup->options;
-    print_line("%s%s", options->file_count ? options->files[0] : "the room",
-               options->file_count > 1 ? " and more" : "");
+    const char *first = options->file_count ? options->files[0] : options->place;
+    print_line("%s%s", first ? first : "the room",
+               options->file_count + (options->place != NULL) > 1 ? " and more" : "");
     if (options->pool) return;
     json_t *cpu = cpu_name();
     print_line("%llu triangles, %zu camera%s, on %s", (unsigned long long)setup->info.triangles,

@@ -1,5 +1,7 @@
 #include "cameras.h"
 
+#include "frames.h"
+
 #include <limits.h>
 #include <math.h>
 
@@ -21,13 +23,13 @@ static Status look_up_camera(const Setup *setup, const char *name, limn_camera_d
     return check(setup->context, limn_get_camera(setup->scene, camera, desc));
 }
 
-static Status choose_camera(const Setup *setup, limn_camera_desc *camera) {
+static Status choose_camera(Setup *setup, limn_camera_desc *camera) {
     const Options *options = setup->options;
     if (options->camera) return look_up_camera(setup, options->camera, camera);
 
     if (options->eye.given) {
         *camera = (limn_camera_desc){.eye = options->eye.value, .target = scene_middle(setup)};
-    } else if (!options->file_count && options->view == LIMN_VIEW_THREE_QUARTER) {
+    } else if (!names_scene(options) && options->view == LIMN_VIEW_THREE_QUARTER) {
         TRY(look_up_camera(setup, "room", camera));
     } else {
         // From any other side, a room shows only its walls.
@@ -39,7 +41,7 @@ static Status choose_camera(const Setup *setup, limn_camera_desc *camera) {
             .orthographic = options->ortho,
             .share = options->ground ? 0.72 : 0, // which leaves room for the shadow
         };
-        TRY(check(setup->context, limn_fit_camera(setup->scene, &fit, camera)));
+        TRY(fit_all_frames(setup, fit, camera));
     }
     if (options->target.given) camera->target = options->target.value;
     if (distance_between(camera->eye, camera->target) == 0)
@@ -69,4 +71,12 @@ Status place_cameras(Setup *setup) {
 
 const limn_camera_desc *frame_camera(const Setup *setup, size_t frame) {
     return setup->camera_list ? &setup->camera_list[frame % setup->camera_count] : &setup->camera;
+}
+
+Status show_frame(const Setup *setup, size_t frame, limn_camera_desc *camera) {
+    if (setup->fps > 0) TRY(pose_frame(setup, frame));
+    *camera = *frame_camera(setup, frame);
+    TRY(check(setup->context, limn_detach_camera(setup->scene, camera)));
+    adjust_lens(setup->options, camera); // whose distances are the scene's, and not a node's
+    return STATUS_DONE;
 }

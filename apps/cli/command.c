@@ -14,7 +14,11 @@ const Command render_command = {
                 "  limn render model.obj --mode pt --material glass --env sky.hdr -o glass.exr\n"
                 "  limn render model.glb --size 1920x1080 --background '#202830' -o model.jpg\n"
                 "  limn render part.obj --view top --ortho --wireframe -o plan.png\n"
-                "  limn render scene.gltf --cameras path.txt -o c####.png --depth d####.pfm\n",
+                "  limn render scene.gltf --cameras path.txt -o c####.png --depth d####.pfm\n"
+                "  limn render fox.glb --animation Run --fps 30 --ground -o run.webp\n"
+                "  limn render fox.glb --fps 30 -o - --format y4m | ffmpeg -i - fox.mp4\n"
+                "  limn render --place crowd.txt --time 2 --ground --shadows capsule -o crowd.png\n"
+                "  limn render scene.gltf --debug tiles -o load.png\n",
     .use = FOR_RENDER,
 };
 
@@ -34,8 +38,10 @@ const Command info_command = {
     .name = "info",
     .operands = "SCENE...",
     .summary = "list what a scene holds",
-    .details = "Prints a scene's counts, bounds, materials, lights, cameras and warnings.\n",
+    .details = "Prints a scene's counts, bounds, materials, lights, cameras, animations and\n"
+               "warnings.\n",
     .examples = "  limn info model.glb\n"
+                "  limn info fox.glb --animation Run --time 0.5\n"
                 "  limn info upload.bin --input-format glb --asset-root none --strict --json\n",
     .use = FOR_INFO,
 };
@@ -45,11 +51,13 @@ const Command bench_command = {
     .operands = "[SCENE...]",
     .summary = "measure frame times or ray throughput",
     .details = "Redraws every frame in full, cycling through the cameras, and reports the\n"
-               "times. -o and --depth save the last frame. Defaults are in parentheses.\n",
+               "times. An animation advances with each frame, at 30 a second without --fps.\n"
+               "-o and --depth save the last frame. Defaults are in parentheses.\n",
     .examples = "  limn bench --frames 200\n"
                 "  limn bench scene.gltf --cameras path.txt --size 1920x1080 --csv a.csv\n"
                 "  limn bench scene.gltf --frames 100 --versus portable\n"
                 "  limn bench scene.gltf --mode rays --size 1024x576\n"
+                "  limn bench scene.gltf --place crowd.txt --animation 0 --shadows mixed\n"
                 "  limn bench --pool a.csv b.csv\n",
     .use = FOR_BENCH,
 };

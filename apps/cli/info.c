@@ -1,6 +1,8 @@
 // limn info: what a scene holds.
 #include "commands.h"
 
+#include "animation.h"
+
 static json_t *point_to_json(limn_vec3 point) {
     return json_pack("[fff]", point.x, point.y, point.z);
 }
@@ -46,6 +48,22 @@ static json_t *describe_lights(const limn_scene *scene) {
     return lights;
 }
 
+// Each model's clips count from 0, as --animation counts them.
+static json_t *describe_animations(const Setup *setup) {
+    json_t *animations = json_array();
+    for (size_t i = 0; i < setup->player_count; i++) {
+        const Player *player = &setup->players[i];
+        limn_clip clip = {0};
+        limn_clip_desc desc;
+        for (int index = 0; !player->is_copy && next_clip(setup, player, &clip, &desc); index++)
+            json_array_append_new(animations,
+                                  json_pack("{so sf si so}", "name", text_to_json(desc.name),
+                                            "duration", desc.duration, "index", index, "file",
+                                            text_to_json(player->file)));
+    }
+    return animations;
+}
+
 static const char *up_axis_name(const Setup *setup) {
     return choice_name(&axis_value, limn_get_up_axis(setup->scene));
 }
@@ -53,7 +71,7 @@ static const char *up_axis_name(const Setup *setup) {
 static json_t *describe_scene(const Setup *setup) {
     const limn_scene_info *info = &setup->info;
     // clang-format off
-    return json_pack("{sI sI sI sI sI sI so ss so so so sf}",
+    return json_pack("{sI sI sI sI sI sI so ss so so so so sf}",
                      "triangles", (json_int_t)info->triangles,
                      "lines", (json_int_t)info->lines,
                      "points", (json_int_t)info->points,
@@ -65,6 +83,7 @@ static json_t *describe_scene(const Setup *setup) {
                      "materials", material_names(setup->scene),
                      "lights", describe_lights(setup->scene),
                      "cameras", camera_names(setup->scene),
+                     "animations", describe_animations(setup),
                      "load_ms", setup->load_ms);
     // clang-format on
 }
@@ -91,6 +110,22 @@ static void print_lights(json_t *lights) {
     json_decref(lights);
 }
 
+static void print_animations(const Setup *setup) {
+    json_t *animations = describe_animations(setup);
+    bool names_files = setup->options->file_count + setup->placement_count > 1;
+    print_line("animations %zu", json_array_size(animations));
+    for (size_t i = 0; i < json_array_size(animations); i++) {
+        const char *name, *file;
+        double duration;
+        int index;
+        if (!json_unpack(json_array_get(animations, i), "{ss sf si ss}", "name", &name, "duration",
+                         &duration, "index", &index, "file", &file))
+            print_line("  %-8d %s (%g s%s%s)", index, *name ? name : "(no name)", duration,
+                       names_files ? ", " : "", names_files ? file : "");
+    }
+    json_decref(animations);
+}
+
 static void print_scene(const Setup *setup) {
     const limn_scene_info *info = &setup->info;
     limn_vec3 low = info->low, high = info->high;
@@ -109,11 +144,12 @@ static void print_scene(const Setup *setup) {
     print_names("materials", material_names(setup->scene));
     print_lights(describe_lights(setup->scene));
     print_names("cameras", camera_names(setup->scene));
+    print_animations(setup);
     print_line("warnings   %zu", json_array_size(setup->report.warnings));
 }
 
 Status run_info(Setup *setup) {
-    if (!setup->options->file_count)
+    if (!names_scene(setup->options))
         return WRONG_USAGE("name a scene, as in 'limn info model.glb'");
     TRY(load_scene(setup));
     if (setup->info.empty) report_warning(&setup->report, "the scene has nothing to draw");

@@ -13,12 +13,22 @@ Status load_environment(Setup *setup) {
                                      : limn_set_environment(setup->scene, &environment->value));
 }
 
+// The position of a light that is attached is in its node's space.
+static limn_vec3 light_position(const Setup *setup, const limn_light_desc *light) {
+    limn_transform node;
+    if (!light->attachment.pose.generation ||
+        limn_get_node_transform(setup->scene, light->attachment, &node) != LIMN_OK)
+        return light->position;
+    limn_transform place = limn_compose(node, limn_translation(light->position));
+    return (limn_vec3){place.m[12], place.m[13], place.m[14]};
+}
+
 // An irradiance of pi shows a surface in its own colour. A point light gives that at the middle of
 // the scene or, if it stands near the middle, halfway to the scene's corners.
 static limn_color default_strength(const Setup *setup, const limn_light_desc *light) {
     double reach = 1;
     if (light->type != LIMN_LIGHT_DIRECTIONAL)
-        reach = fmax(distance_between(light->position, scene_middle(setup)),
+        reach = fmax(distance_between(light_position(setup, light), scene_middle(setup)),
                      distance_between(setup->info.low, setup->info.high) / 4);
     float strength = (float)(M_PI * reach * reach);
     return (limn_color){strength, strength, strength};
@@ -89,7 +99,8 @@ static Status apply_light_sizes(Setup *setup) {
 static float default_radius(const Setup *setup, const limn_light_desc *light) {
     const float sun_degrees = 3, share_of_distance = 0.05f;
     if (light->type == LIMN_LIGHT_DIRECTIONAL) return sun_degrees;
-    return share_of_distance * (float)distance_between(light->position, scene_middle(setup));
+    return share_of_distance *
+           (float)distance_between(light_position(setup, light), scene_middle(setup));
 }
 
 Status size_lights(const Setup *setup, limn_shadows shadows) {

@@ -30,7 +30,8 @@ static const char path_group[] = "Path tracer";
 // clang-format off
 static const Option table[] = {
     {"output",       'o', SAVING,    &file_value,         AT(output),       "Output",
-     "the picture; #### takes the frame number; - is standard output"},
+     "the picture; #### takes the frame number, or webp and y4m take all\n"
+     "frames; - is standard output"},
     {"format",       0,   SAVING,    &image_format_value, AT(format),       "Output",
      "the picture's format (by its extension)"},
     {"depth",        0,   SAVING,    &file_value,         AT(depth),        "Output",
@@ -105,9 +106,10 @@ static const Option table[] = {
     {"light-radius", 0,   DRAWING,   &radius_value,       AT(light_radius), "Light",
      "of every lamp (0; with capsules, 5% of its distance)"},
 
-    {"animation",    0,   DRAWING,   &animation_value,    AT(animation),    "Animation",
-     "the clip that each model plays (none; with the next, 0)"},
-    {"time",         0,   DRAWING,   &time_value,         AT(time),         "Animation",
+    {"animation",    0,   LOADING,   &animation_value,    AT(animation),    "Animation",
+     "the clip that each model plays (the first in a window or with a\n"
+     "time or a rate; otherwise none)"},
+    {"time",         0,   LOADING,   &time_value,         AT(time),         "Animation",
      "the moment to show, or to start from; clips loop (0)"},
     {"fps",          0,   SAVING,    &fps_value,          AT(fps),          "Animation",
      "draw the whole clip, at so many frames a second"},
@@ -127,6 +129,9 @@ static const Option table[] = {
     {"denoise",      0,   DRAWING,   NULL,                AT(denoise),      path_group,
      "clean the picture with Open Image Denoise"},
 
+    {"place",        0,   LOADING,   &file_value,         AT(place),        "Input",
+     "add the models that it lists, one a line: MODEL [X Y Z [RX RY RZ\n"
+     "[SCALE]]] [animation=NAME] [time=SECONDS]"},
     {"input-format", 0,   LOADING,   &model_format_value, AT(input_format), "Input",
      "the scenes' format (by content and extension)"},
     {"scene",        0,   LOADING,   &scene_value,        AT(scene),        "Input",
@@ -142,7 +147,7 @@ static const Option table[] = {
      "the back end (the fastest that this CPU runs)"},
 
     {"frames",       0,   FOR_BENCH, &frames_value,       AT(frames),       "Timing",
-     "timed frames, cycling through the cameras (one for each)"},
+     "timed frames (one for each camera, or the whole clip)"},
     {"warmup",       0,   FOR_BENCH, &warmup_value,       AT(warmup),       "Timing",
      "untimed frames before them (one for each camera)"},
     {"csv",          0,   FOR_BENCH, &file_value,         AT(csv),          "Timing",
@@ -197,7 +202,11 @@ static void print_option(const Option *option) {
         putchar('\n');
         column = 0;
     }
-    printf("%*s%s\n", HELP_COLUMN - column, "", option->help);
+    for (const char *line = option->help; *line; column = 0) {
+        int length = (int)strcspn(line, "\n");
+        printf("%*s%.*s\n", HELP_COLUMN - column, "", length, line);
+        line += length + (line[length] == '\n');
+    }
 }
 
 void print_options(Use use) {

@@ -64,6 +64,11 @@ static inline limn_mode rendering_mode(const Options *options) {
     return options->mode == MODE_PATH ? LIMN_MODE_PATH : LIMN_MODE_RASTER;
 }
 
+// Otherwise it is the built-in room.
+static inline bool names_scene(const Options *options) {
+    return options->file_count || options->place;
+}
+
 static inline bool casts_capsules(limn_shadows shadows) {
     return shadows == LIMN_SHADOWS_CAPSULE || shadows == LIMN_SHADOWS_MIXED;
 }

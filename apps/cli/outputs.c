@@ -20,8 +20,6 @@ typedef struct Output {
     bool per_frame;
 } Output;
 
-static const char frame_mark[] = "####";
-
 static bool is_standard_output(const char *path) { return path && !strcmp(path, "-"); }
 
 bool prints_output(const Options *options) {
@@ -38,19 +36,15 @@ static const limn_file_format *depth_format(const Options *options) {
     return limn_find_file_format(is_standard_output(options->depth) ? "pfm" : options->depth);
 }
 
-// The frame number is padded with zeros to the length of the run of hashes.
-static Status name_frame(const char *pattern, bool numbered, size_t frame, Path *path) {
-    const char *mark = numbered ? strstr(pattern, frame_mark) : NULL;
-    int length;
-    if (mark) {
-        size_t digits = strspn(mark, "#");
-        length = snprintf(path->text, sizeof path->text, "%.*s%0*zu%s", (int)(mark - pattern),
-                          pattern, (int)digits, frame, mark + digits);
-    } else {
-        length = snprintf(path->text, sizeof path->text, "%s", pattern);
-    }
-    if ((size_t)length < sizeof path->text) return STATUS_DONE;
-    return FAILURE("%s: cannot write: %s", pattern, strerror(ENAMETOOLONG));
+static Status name_frame(const Setup *setup, const char *pattern, size_t frame, Path *path) {
+    return check(setup->context,
+                 limn_name_frame(setup->context, pattern, frame, path->text, sizeof path->text));
+}
+
+// Whether -o is one file for all frames.
+static bool gathers_frames(const Options *options) {
+    return options->output && picture_format(options)->holds_sequence &&
+           !strstr(options->output, LIMN_FRAME_MARK);
 }
 
 // ---- Checks ------------------------------------------------------------------------------------
@@ -98,10 +92,13 @@ static Status check_patterns(const Options *options, const Output *outputs, size
             if (isatty(STDOUT_FILENO))
                 return WRONG_USAGE("%s - would write an image to the terminal", output->option);
             printer = output->option;
-        } else if (output->per_frame && frame_count > 1 && !strstr(output->pattern, frame_mark)) {
-            return WRONG_USAGE(
-                "%s: there are %zu cameras, so the name needs %s for the frame number",
-                output->pattern, frame_count, frame_mark);
+        } else if (output->per_frame && frame_count > 1 &&
+                   !strstr(output->pattern, LIMN_FRAME_MARK)) {
+            return WRONG_USAGE("%s: there are %zu frames, so the name needs " LIMN_FRAME_MARK
+                               " for their numbers%s",
+                               output->pattern, frame_count,
+                               output->pattern == options->output ? ", or the format webp or y4m"
+                                                                  : "");
         }
     }
     return STATUS_DONE;
@@ -109,8 +106,9 @@ static Status check_patterns(const Options *options, const Output *outputs, size
 
 Status check_outputs(const Setup *setup, size_t frame_count) {
     const Options *options = setup->options;
+    TRY(check_formats(options));
     const Output possible[] = {
-        {"-o", options->output, true},
+        {"-o", options->output, !gathers_frames(options)},
         {"--depth", options->depth, true},
         {"--csv", options->csv, false},
     };
@@ -119,13 +117,12 @@ Status check_outputs(const Setup *setup, size_t frame_count) {
     for (size_t i = 0; i < COUNT(possible); i++)
         if (possible[i].pattern) outputs[count++] = possible[i];
 
-    TRY(check_formats(options));
     TRY(check_patterns(options, outputs, count, frame_count));
     Path paths[COUNT(possible)];
     for (size_t frame = 0; frame < frame_count; frame++) {
         for (size_t i = 0; i < count; i++) {
             const char *name = paths[i].text;
-            TRY(name_frame(outputs[i].pattern, outputs[i].per_frame, frame, &paths[i]));
+            TRY(name_frame(setup, outputs[i].pattern, frame, &paths[i]));
             if (is_standard_output(name)) continue;
             if (is_input(&setup->inputs, name))
                 return WRONG_USAGE("%s is an input; %s would overwrite it", name,
@@ -155,25 +152,57 @@ static Status end_writing(const Setup *setup, const char *path, limn_result resu
     return STATUS_DONE;
 }
 
-static Status save_image(const Setup *setup, const char *pattern, size_t frame,
-                         const limn_image *image, const limn_file_format *format) {
-    Path path;
-    TRY(name_frame(pattern, true, frame, &path));
-    begin_writing(path.text);
-    return end_writing(setup, path.text,
-                       limn_save_image(setup->context, path.text, image, format->name));
+static Status open_sequence(const Setup *setup, const char *path, const limn_file_format *format,
+                            limn_sequence **sequence) {
+    limn_sequence_desc desc = {.path = path, .format = format->name, .fps = setup->options->fps};
+    return check(setup->context, limn_open_sequence(setup->context, &desc, sequence));
 }
 
-Status save_frame(const Setup *setup, const limn_render_desc *images, size_t frame) {
+Status open_recording(const Setup *setup, Recording *recording) {
     const Options *options = setup->options;
+    *recording = (Recording){0};
+    if (gathers_frames(options)) begin_writing(options->output);
     if (options->output)
-        TRY(save_image(setup, options->output, frame, &images->color, picture_format(options)));
+        TRY(open_sequence(setup, options->output, picture_format(options), &recording->color));
     if (options->depth)
-        TRY(save_image(setup, options->depth, frame, &images->depth, depth_format(options)));
+        TRY(open_sequence(setup, options->depth, depth_format(options), &recording->depth));
     return STATUS_DONE;
 }
 
-Status save_text(const Setup *setup, const char *path, const char *text, size_t length) {
-    begin_writing(path);
-    return end_writing(setup, path, limn_save_file(setup->context, path, text, length));
+static Status save_still(const Setup *setup, limn_sequence *sequence, const char *pattern,
+                         size_t frame, const limn_image *image) {
+    Path path;
+    TRY(name_frame(setup, pattern, frame, &path));
+    begin_writing(path.text);
+    return end_writing(setup, path.text, limn_add_frame(sequence, image));
+}
+
+Status record_frame(const Setup *setup, Recording *recording, const limn_render_desc *images) {
+    const Options *options = setup->options;
+    size_t frame = recording->frame_count++;
+    if (gathers_frames(options))
+        TRY(check(setup->context, limn_add_frame(recording->color, &images->color)));
+    else if (options->output)
+        TRY(save_still(setup, recording->color, options->output, frame, &images->color));
+    if (options->depth)
+        TRY(save_still(setup, recording->depth, options->depth, frame, &images->depth));
+    return STATUS_DONE;
+}
+
+Status close_recording(const Setup *setup, const Recording *recording, bool is_whole) {
+    const char *path = setup->options->output;
+    bool gathers = gathers_frames(setup->options);
+    limn_cancel_sequence(recording->depth);
+    if (gathers && is_whole)
+        return end_writing(setup, path, limn_finish_sequence(recording->color));
+    limn_cancel_sequence(recording->color);
+    if (gathers && !is_standard_output(path)) release_interrupts();
+    return STATUS_DONE;
+}
+
+Status save_text(const Setup *setup, const char *pattern, const char *text, size_t length) {
+    Path path;
+    TRY(name_frame(setup, pattern, 0, &path));
+    begin_writing(path.text);
+    return end_writing(setup, path.text, limn_save_file(setup->context, path.text, text, length));
 }

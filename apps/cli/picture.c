@@ -30,6 +30,7 @@ limn_render_desc describe_picture(const Setup *setup) {
         .exposure = isnan(options->exposure) ? 0 : (float)options->exposure,
         .tonemap = options->tonemap,
         .ground = options->ground,
+        .ground_level = isnan(setup->ground_level) ? NULL : &setup->ground_level,
         .antialiasing = options->samples,
         .shadows = options->shadows,
         .capsule_budget = options->capsules,
@@ -75,10 +76,21 @@ void free_picture(limn_render_desc *picture) {
     free(picture->depth.pixels);
 }
 
-Status draw_frame(const Setup *setup, limn_render_desc *picture, size_t frame,
+Status draw_frame(const Setup *setup, const limn_render_desc *picture, size_t frame,
                   limn_frame_stats *stats) {
-    picture->camera = frame_camera(setup, frame);
-    return check(setup->context, limn_render(setup->scene, picture, stats));
+    limn_camera_desc camera;
+    double start = now_ms();
+    TRY(show_frame(setup, frame, &camera));
+    double posing_ms = now_ms() - start;
+
+    limn_render_desc desc = *picture;
+    desc.camera = &camera;
+    TRY(check(setup->context, limn_render(setup->scene, &desc, stats)));
+    if (stats && setup->fps > 0) {
+        stats->stage_ms[LIMN_STAGE_POSES] += posing_ms;
+        stats->total_ms += posing_ms;
+    }
+    return STATUS_DONE;
 }
 
 void warn_of_empty_frame(Setup *setup, size_t frame) {
@@ -86,7 +98,7 @@ void warn_of_empty_frame(Setup *setup, size_t frame) {
     if (!setup->info.triangles && setup->options->mode == MODE_PATH)
         cause = "the scene has no triangles to trace";
     if (setup->info.empty) cause = "the scene has nothing to draw";
-    if (setup->camera_count > 1)
+    if (setup->frame_count > 1)
         report_warning(&setup->report, "frame %zu is empty: %s", frame, cause);
     else
         report_warning(&setup->report, "the picture is empty: %s", cause);

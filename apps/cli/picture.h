@@ -13,7 +13,8 @@ Status create_picture(const Setup *setup, limn_render_desc *picture);
 Status create_full_picture(const Setup *setup, limn_render_desc *picture);
 void free_picture(limn_render_desc *picture);
 
-Status draw_frame(const Setup *setup, limn_render_desc *picture, size_t frame,
+// Poses the scene for the frame first, which counts towards its time.
+Status draw_frame(const Setup *setup, const limn_render_desc *picture, size_t frame,
                   limn_frame_stats *stats);
 // `frame` showed no surface.
 void warn_of_empty_frame(Setup *setup, size_t frame);

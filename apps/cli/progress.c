@@ -45,12 +45,23 @@ static bool follow_samples(void *user, int done, int wanted) {
     return !interrupt_is_waiting();
 }
 
+static bool shows_progress(const Setup *setup) {
+    return !setup->options->quiet && isatty(STDERR_FILENO);
+}
+
+// The cursor goes back to the start, so that a message takes the count's place.
+void show_frame_count(const Setup *setup, size_t done) {
+    if (setup->frame_count == 1 || !shows_progress(setup)) return;
+    if (done < setup->frame_count) fprintf(stderr, "%zu/%zu", done, setup->frame_count);
+    fprintf(stderr, "%s\r", clear_rest_of_line);
+}
+
 void start_progress(Progress *progress, const Setup *setup, size_t frame, limn_path_desc *path) {
     *progress = (Progress){
         .frame = frame,
-        .frame_count = setup->camera_count,
+        .frame_count = setup->frame_count,
         .time_limit = path->time_limit,
-        .shows_bar = !setup->options->quiet && isatty(STDERR_FILENO),
+        .shows_bar = shows_progress(setup),
     };
     path->progress = follow_samples;
     path->user = progress;

@@ -15,3 +15,6 @@ typedef struct Progress {
 void start_progress(Progress *progress, const Setup *setup, size_t frame, limn_path_desc *path);
 // Clears the bar.
 void end_progress(const Progress *progress);
+
+// For the rasterizer, whose frames have no bar.
+void show_frame_count(const Setup *setup, size_t done);

@@ -104,16 +104,17 @@ static Status time_query(const Setup *setup, const limn_ray *rays, size_t count,
 }
 
 static Status time_camera(Setup *setup, size_t frame, RayBench *bench) {
-    const limn_camera_desc *camera = frame_camera(setup, frame);
-    if (camera->ortho_height > 0) return WRONG_USAGE("--mode rays needs a perspective camera");
-    make_primary_rays(setup, camera, bench);
+    limn_camera_desc camera;
+    TRY(show_frame(setup, frame, &camera));
+    if (camera.ortho_height > 0) return WRONG_USAGE("--mode rays needs a perspective camera");
+    make_primary_rays(setup, &camera, bench);
     TRY(check(setup->context, limn_cast_rays(setup->scene, &opaque, bench->primary, bench->count,
                                              bench->hits, bench->surfaces)));
     size_t bounces = 0;
     for (size_t i = 0; i < bench->count; i++)
         if (bench->hits[i].instance.generation)
             bench->bounces[bounces++] = cosine_ray(&bench->surfaces[i], bench);
-    if (!bounces && frame < setup->camera_count) warn_of_empty_frame(setup, frame);
+    if (!bounces && frame < setup->frame_count) warn_of_empty_frame(setup, frame);
 
     TRY(time_query(setup, bench->primary, bench->count, bench->hits, NULL, &bench->primary_ms));
     TRY(time_query(setup, bench->bounces, bounces, bench->hits, NULL, &bench->diffuse_ms));
@@ -134,7 +135,7 @@ static Status time_cameras(Setup *setup, RayBench *bench, json_t **summary) {
     const Options *options = setup->options;
     limn_tree_stats trees;
     TRY(check(setup->context, limn_update_trees(setup->scene, &trees)));
-    size_t frames = options->frames ? (size_t)options->frames : setup->camera_count;
+    size_t frames = options->frames ? (size_t)options->frames : setup->frame_count;
     for (size_t frame = 0; frame < frames; frame++) TRY(time_camera(setup, frame, bench));
     TRY(check_warnings(&setup->report));
 

@@ -1,4 +1,4 @@
-// limn render: one picture for each camera.
+// limn render: a picture, or a sequence of them.
 #include "commands.h"
 
 #include "cameras.h"
@@ -48,7 +48,7 @@ static Status draw_and_count(Setup *setup, limn_render_desc picture, size_t fram
 // Any frame may bring a warning, and then --strict must not have written the earlier ones.
 static Status rehearse_frames(Setup *setup, limn_render_desc picture, Totals *totals) {
     picture.path = (limn_path_desc){.samples = 1};
-    for (size_t frame = 1; frame < setup->camera_count; frame++)
+    for (size_t frame = 1; frame < setup->frame_count; frame++)
         TRY(draw_and_count(setup, picture, frame, totals));
     *totals = (Totals){.prepare_ms = totals->prepare_ms};
     return STATUS_DONE;
@@ -78,6 +78,20 @@ static json_t *describe_render(const Setup *setup, const Totals *totals) {
     return report;
 }
 
+static Status record_frames(Setup *setup, const limn_render_desc *picture, Totals *totals) {
+    Recording recording;
+    Status status = open_recording(setup, &recording);
+    while (status == STATUS_DONE && recording.frame_count < setup->frame_count &&
+           !interrupt_is_waiting()) {
+        status = draw_and_count(setup, *picture, recording.frame_count, totals);
+        if (status == STATUS_DONE) status = record_frame(setup, &recording, picture);
+        if (picture->mode == LIMN_MODE_RASTER) show_frame_count(setup, recording.frame_count);
+    }
+    TRY(close_recording(setup, &recording,
+                        status == STATUS_DONE && recording.frame_count == setup->frame_count));
+    return status;
+}
+
 static Status render_frames(Setup *setup, const limn_render_desc *picture) {
     const Options *options = setup->options;
     Totals totals = {0};
@@ -86,10 +100,7 @@ static Status render_frames(Setup *setup, const limn_render_desc *picture) {
     // An interrupt ends a path-traced frame early, and the program once that has been saved.
     bool saves_at_interrupt = options->mode == MODE_PATH;
     if (saves_at_interrupt) hold_interrupts();
-    for (size_t frame = 0; frame < setup->camera_count && !interrupt_is_waiting(); frame++) {
-        TRY(draw_and_count(setup, *picture, frame, &totals));
-        TRY(save_frame(setup, picture, frame));
-    }
+    TRY(record_frames(setup, picture, &totals));
     if (options->json) print_json(&setup->report, describe_render(setup, &totals));
     fflush(stdout);
     if (saves_at_interrupt) release_interrupts();
@@ -100,9 +111,9 @@ Status run_render(Setup *setup) {
     const Options *options = setup->options;
     if (!options->output && !options->depth)
         return WRONG_USAGE("say where the picture goes, as in -o picture.png");
-    TRY(check_outputs(setup, setup->camera_count));
+    TRY(check_outputs(setup, setup->frame_count));
     TRY(load_scene(setup));
-    TRY(check_outputs(setup, setup->camera_count));
+    TRY(check_outputs(setup, setup->frame_count));
     TRY(place_cameras(setup));
 
     limn_render_desc picture;

@@ -1,12 +1,13 @@
 #include "setup.h"
 
+#include "frames.h"
 #include "lights.h"
+#include "models.h"
 #include "restyle.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 double now_ms(void) {
@@ -41,10 +42,12 @@ Status open_setup(Setup *setup, const Options *options) {
         .options = options,
         .report = {options->quiet, options->strict, must_have(json_array())},
         .camera_count = 1,
+        .ground_level = NAN,
     };
     for (size_t i = 0; i < options->file_count; i++) note_input(&setup->inputs, options->files[i]);
     note_input(&setup->inputs, options->texture);
     note_input(&setup->inputs, options->cameras);
+    note_input(&setup->inputs, options->place);
 
     limn_context_desc desc = {
         .threads = options->threads, .warn = pass_on_warning, .user = &setup->report};
@@ -63,12 +66,17 @@ Status open_setup(Setup *setup, const Options *options) {
     if (options->cameras)
         TRY(check(context, limn_load_cameras(context, options->cameras, &setup->camera_list,
                                              &setup->camera_count)));
+    setup->frame_count = setup->camera_count;
+    if (options->place)
+        TRY(check(context, limn_load_placements(context, options->place, options->asset_root,
+                                                &setup->placements, &setup->placement_count)));
     return check(context, limn_create_scene(context, &setup->scene));
 }
 
 void close_setup(Setup *setup) {
     if (setup->context) {
         limn_free(setup->context, setup->camera_list);
+        limn_free(setup->context, setup->placements);
         limn_destroy_context(setup->context);
     }
     json_decref(setup->report.warnings);
@@ -76,45 +84,6 @@ void close_setup(Setup *setup) {
     free(setup->players);
     free(setup->sizeless_lights);
     free_inputs(&setup->inputs);
-}
-
-static size_t count_emitters(const limn_scene *scene) {
-    size_t count = 0;
-    limn_material material = {0};
-    limn_material_desc desc;
-    while ((material = limn_next_material(scene, material)).generation)
-        if (limn_get_material(scene, material, &desc) == LIMN_OK)
-            count += desc.emission.r + desc.emission.g + desc.emission.b > 0;
-    return count;
-}
-
-// OBJ has no other way to say where its lamps are. In glTF, emission is mostly decoration.
-static Status load_file(Setup *setup, const char *path) {
-    const char *format = "";
-    limn_load_desc desc = {.format = setup->options->input_format,
-                           .scene = setup->options->scene,
-                           .asset_root = setup->options->asset_root,
-                           .reading = note_input,
-                           .user = &setup->inputs,
-                           .format_found = &format};
-    size_t emitters = count_emitters(setup->scene);
-    limn_result result = limn_load(setup->scene, path, &desc);
-    // The library judges the names of formats and scenes.
-    if (result == LIMN_ERROR_ARGUMENT && (desc.scene || (desc.format && !*format)))
-        return WRONG_USAGE("%s", limn_error_message(setup->context));
-    TRY(check(setup->context, result));
-    if (desc.scene && strcmp(format, "gltf") != 0 && strcmp(format, "glb") != 0)
-        report_warning(&setup->report, "--scene does nothing for %s, which is not glTF", path);
-    setup->lights_itself |= !strcmp(format, "obj") && count_emitters(setup->scene) > emitters;
-    return STATUS_DONE;
-}
-
-static Status load_files(Setup *setup) {
-    const Options *options = setup->options;
-    for (size_t i = 0; i < options->file_count; i++) TRY(load_file(setup, options->files[i]));
-    if (options->file_count) return STATUS_DONE;
-    setup->lights_itself = true;
-    return check(setup->context, limn_load_room(setup->scene, rendering_mode(options)));
 }
 
 Status load_scene(Setup *setup) {
@@ -127,9 +96,11 @@ Status load_scene(Setup *setup) {
     if (options->texture)
         TRY(check(context, limn_load_texture(setup->scene, options->texture, &texture)));
     if (options->environment.given) TRY(load_environment(setup));
-    TRY(load_files(setup));
+    TRY(load_models(setup));
     if (options->up != NOT_GIVEN) TRY(check(context, limn_set_up_axis(setup->scene, options->up)));
     TRY(restyle_materials(setup, texture));
+    TRY(plan_frames(setup));
+    TRY(level_ground(setup));
     TRY(check(context, limn_get_scene_info(setup->scene, &setup->info)));
     TRY(light_scene(setup));
 

@@ -8,9 +8,9 @@
 typedef struct Player {
     limn_pose pose;
     const char *file;
-    size_t line;      // of the place file, which gives the next two; or 0
-    const char *clip; // in place of --animation; or null
-    double time_offset;
+    const limn_placement *placement; // or null, for an argument
+    const char *clip;                // that line's, in place of --animation; or null
+    bool is_copy;                    // of an earlier player's model
     limn_playback *playbacks;
     size_t count;
 } Player;
@@ -29,9 +29,14 @@ typedef struct Setup {
     size_t camera_count;
     limn_light *sizeless_lights;
     size_t sizeless_count;
+    limn_placement *placements; // from --place
+    size_t placement_count;
     Player *players;
     size_t player_count;
     double duration; // of the longest clip that plays
+    size_t frame_count;
+    double fps;          // at which the clips advance; 0 if time stands still
+    double ground_level; // NaN to leave it to each frame
     double load_ms;
 } Setup;
 

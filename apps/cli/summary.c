@@ -38,8 +38,7 @@ static Sample add_up(const Series *series) {
     for (const Sample *sample = series->samples; sample < series->samples + series->count;
          sample++) {
         sum.frame_ms += sample->frame_ms;
-        sum.covered_pixels += sample->covered_pixels;
-        sum.allocations += sample->allocations;
+        for (int i = 0; i < COUNTER_COUNT; i++) sum.counts[i] += sample->counts[i];
         for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++)
             sum.stage_ms[stage] += sample->stage_ms[stage];
     }
@@ -51,18 +50,21 @@ static json_t *summarize_series(const Series *series, limn_mode mode) {
     Sample sum = add_up(series);
     double count = (double)series->count;
     // clang-format off
-    json_t *summary = json_pack("{ss si si si sI sI sI sf sf}",
+    json_t *summary = json_pack("{ss si si si sI sf sf}",
                                 "simd", limn_simd_name(configuration->simd),
                                 "threads", configuration->threads,
                                 "width", configuration->size.width,
                                 "height", configuration->size.height,
                                 "frames", (json_int_t)series->count,
-                                "covered_pixels", (json_int_t)llround(sum.covered_pixels / count),
-                                "allocations", (json_int_t)sum.allocations,
                                 "draws_per_second", 1000 * count / sum.frame_ms,
                                 "mean_ms", sum.frame_ms / count);
     // clang-format on
     add_quantiles(must_have(summary), series);
+    // A mean would hide a single allocation.
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        json_object_set_new(
+            summary, counter_names[i],
+            json_integer(llround(sum.counts[i] / (i == COUNT_ALLOCATIONS ? 1 : count))));
 
     json_t *stages = json_object();
     for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++)

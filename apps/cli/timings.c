@@ -4,9 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *const counter_names[] = {"covered_pixels", "allocations", "instances_posed", "capsules",
+                                     "shadow_maps_drawn"};
+
 bool mode_has_stage(limn_mode mode, limn_stage stage) {
     if (stage >= LIMN_STAGE_TREES && stage <= LIMN_STAGE_DENOISE) return mode == LIMN_MODE_PATH;
-    if (stage == LIMN_STAGE_SHADOWS) return mode == LIMN_MODE_RASTER;
+    if (stage == LIMN_STAGE_SHAPES || stage == LIMN_STAGE_SHADOWS) return mode == LIMN_MODE_RASTER;
     if (stage >= LIMN_STAGE_GEOMETRY && stage <= LIMN_STAGE_SHADE) return mode == LIMN_MODE_RASTER;
     return true;
 }
@@ -34,9 +37,8 @@ enum {
     COLUMN_HEIGHT,
     COLUMN_FRAME,
     COLUMN_CAMERA,
-    COLUMN_COVERED_PIXELS,
-    COLUMN_ALLOCATIONS,
-    COLUMN_FRAME_MS,
+    COLUMN_FIRST_COUNTER,
+    COLUMN_FRAME_MS = COLUMN_FIRST_COUNTER + COUNTER_COUNT,
     COLUMN_FIRST_STAGE,
     MOST_COLUMNS = COLUMN_FIRST_STAGE + LIMN_STAGE_COUNT,
 };
@@ -51,22 +53,27 @@ typedef struct Line {
     char text[512];
 } Line;
 
+static void add_heading(Line *header, const char *name, const char *unit) {
+    size_t used = strlen(header->text);
+    snprintf(header->text + used, sizeof header->text - used, ",%s%s", name, unit);
+}
+
 static Line csv_header(limn_mode mode) {
-    Line header = {"simd,threads,width,height,frame,camera,covered_pixels,allocations,frame_ms"};
-    for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++) {
-        if (!mode_has_stage(mode, stage)) continue;
-        size_t used = strlen(header.text);
-        snprintf(header.text + used, sizeof header.text - used, ",%s_ms", limn_stage_name(stage));
-    }
+    Line header = {"simd,threads,width,height,frame,camera"};
+    for (int i = 0; i < COUNTER_COUNT; i++) add_heading(&header, counter_names[i], "");
+    add_heading(&header, "frame", "_ms");
+    for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++)
+        if (mode_has_stage(mode, stage)) add_heading(&header, limn_stage_name(stage), "_ms");
     return header;
 }
 
 static void write_row(FILE *csv, limn_mode mode, const Series *series, size_t frame) {
     const Configuration *configuration = &series->configuration;
     const Sample *sample = &series->samples[frame];
-    fprintf(csv, "%s,%d,%d,%d,%zu,%zu,%.0f,%.0f,%.6f", limn_simd_name(configuration->simd),
-            configuration->threads, configuration->size.width, configuration->size.height, frame,
-            sample->camera, sample->covered_pixels, sample->allocations, sample->frame_ms);
+    fprintf(csv, "%s,%d,%d,%d,%zu,%zu", limn_simd_name(configuration->simd), configuration->threads,
+            configuration->size.width, configuration->size.height, frame, sample->camera);
+    for (int i = 0; i < COUNTER_COUNT; i++) fprintf(csv, ",%.0f", sample->counts[i]);
+    fprintf(csv, ",%.6f", sample->frame_ms);
     for (int stage = 0; stage < LIMN_STAGE_COUNT; stage++)
         if (mode_has_stage(mode, stage)) fprintf(csv, ",%.6f", sample->stage_ms[stage]);
     fputc('\n', csv);
@@ -96,9 +103,8 @@ static bool parse_row(char *row, limn_mode mode, Configuration *configuration, S
     *sample = (Sample){
         .camera = (size_t)columns[COLUMN_CAMERA],
         .frame_ms = columns[COLUMN_FRAME_MS],
-        .covered_pixels = columns[COLUMN_COVERED_PIXELS],
-        .allocations = columns[COLUMN_ALLOCATIONS],
     };
+    memcpy(sample->counts, columns + COLUMN_FIRST_COUNTER, sizeof sample->counts);
     for (int stage = 0, column = COLUMN_FIRST_STAGE; stage < LIMN_STAGE_COUNT; stage++)
         if (mode_has_stage(mode, stage)) sample->stage_ms[stage] = columns[column++];
     return sample->frame_ms >= 1e-6; // the last digit written; rates divide by it

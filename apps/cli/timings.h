@@ -12,10 +12,20 @@ typedef struct Configuration {
     Size size;
 } Configuration;
 
+enum {
+    COUNT_COVERED_PIXELS,
+    COUNT_ALLOCATIONS,
+    COUNT_INSTANCES_POSED,
+    COUNT_CAPSULES,
+    COUNT_SHADOW_MAPS,
+    COUNTER_COUNT
+};
+extern const char *const counter_names[COUNTER_COUNT];
+
 typedef struct Sample {
     size_t camera;
     double frame_ms, stage_ms[LIMN_STAGE_COUNT];
-    double covered_pixels, allocations;
+    double counts[COUNTER_COUNT];
 } Sample;
 
 typedef struct Series {

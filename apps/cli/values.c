@@ -117,10 +117,12 @@ const ValueType time_value = {.placeholder = "SECONDS",
                               .expected = "a time from 0 to a billion seconds"};
 
 static bool parse_fps(const char *text, void *field) {
-    return parse_from(text, 0.001, 1000, field);
+    return parse_from(text, LIMN_MIN_FPS, LIMN_MAX_FPS, field);
 }
-const ValueType fps_value = {
-    .placeholder = "N", .parse = parse_fps, .expected = "a rate from 0.001 to 1000"};
+const ValueType fps_value = {.placeholder = "N",
+                             .parse = parse_fps,
+                             .expected =
+                                 "a rate from " SPELL(LIMN_MIN_FPS) " to " SPELL(LIMN_MAX_FPS)};
 
 static bool parse_size(const char *text, void *field) {
     Size *size = field;
@@ -325,9 +327,9 @@ const ValueType animation_value = {.placeholder = "NAME|INDEX|all",
 static bool parse_image_format(const char *text, void *field) {
     return (*(const limn_file_format **)field = limn_find_file_format(text)) != NULL;
 }
-const ValueType image_format_value = {.placeholder = "png|jpg|webp|ppm|pfm|exr",
+const ValueType image_format_value = {.placeholder = "png|jpg|webp|ppm|pfm|exr|y4m",
                                       .parse = parse_image_format,
-                                      .expected = "png, jpg, webp, ppm, pfm or exr"};
+                                      .expected = "png, jpg, webp, ppm, pfm, exr or y4m"};
 
 // The library judges the name, when it loads a model.
 const ValueType model_format_value = {.placeholder = "obj|gltf|glb|stl|ply|fbx|dae|3mf",

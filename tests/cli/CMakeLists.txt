@@ -1,11 +1,11 @@
 pkg_check_modules(cli_tests REQUIRED IMPORTED_TARGET jansson spng)
 
 add_library(cli_harness STATIC harness.c)
-target_compile_definitions(cli_harness PRIVATE _GNU_SOURCE LIMN_PROGRAM="$<TARGET_FILE:limn_cli>")
+target_compile_definitions(cli_harness PUBLIC _GNU_SOURCE LIMN_PROGRAM="$<TARGET_FILE:limn_cli>")
 target_link_libraries(cli_harness PUBLIC PkgConfig::cmocka PkgConfig::cli_tests)
 add_dependencies(cli_harness limn_cli)
 
-foreach(module options render paths outputs info bench examples)
+foreach(module options render paths outputs info bench animation place examples)
   limn_add_test(cli_${module} test_${module}.c)
   target_link_libraries(test_cli_${module} PRIVATE cli_harness)
 endforeach()

@@ -39,6 +39,7 @@ int enter_folder(void **state) {
     snprintf(root, sizeof root, "%s/limn-test-XXXXXX", temporary ? temporary : "/tmp");
     // The program's streams are kept one level up, so that they do not count as its files.
     if (!mkdtemp(root) || chdir(root) || mkdir("files", 0700) || chdir("files")) return -1;
+    alarm(300); // ends a test that waits on a pipe which the program never opens
     documents = json_array();
     write_text("square.obj", "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\n"
                              "vt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n");
@@ -128,6 +129,18 @@ void expect_failure(int status, const char *text, const char *arguments) {
     assert_int_equal(count_files(), files);
 }
 
+void expect_bounds(const char *arguments, const double bounds[6]) {
+    char command[256];
+    snprintf(command, sizeof command, "info --json %s", arguments);
+    json_t *found = json_object_get(run_json(command), "bounds");
+    for (size_t i = 0; i < 6; i++) {
+        json_t *corner = json_object_get(found, i < 3 ? "min" : "max");
+        double value = json_number_value(json_array_get(corner, i % 3));
+        if (fabs(value - bounds[i]) > 1e-5)
+            fail_msg("%s: bound %zu is %g, not %g", command, i, value, bounds[i]);
+    }
+}
+
 // ---- Checks ------------------------------------------------------------------------------------
 
 void assert_contains(const char *text, const char *part) {
@@ -150,11 +163,46 @@ const char *string_at(const json_t *object, const char *key) {
 
 // ---- Files -------------------------------------------------------------------------------------
 
-void write_text(const char *path, const char *text) {
+static void write_bytes(const char *path, const void *bytes, size_t size) {
     FILE *file = fopen(path, "wb");
     assert_non_null(file);
-    fputs(text, file);
+    assert_int_equal(fwrite(bytes, 1, size, file), size);
     assert_int_equal(fclose(file), 0);
+}
+
+void write_text(const char *path, const char *text) { write_bytes(path, text, strlen(text)); }
+
+void write_movers(const char *path, const char *first_clip) {
+    // clang-format off
+    static const float numbers[] = {
+        -1, -1, 0,  1, -1, 0,  -1, 1, 0,  1, 1, 0, // a strip
+        0, 1,  0, 0, 0,  4, 0, 0,                  // each clip's times and translations
+        0, 2,  0, 0, 0,  0, -4, 0,
+    };
+    // clang-format on
+    write_bytes("movers.bin", numbers, sizeof numbers);
+    char text[2048];
+    snprintf(
+        text, sizeof text,
+        "{'asset': {'version': '2.0'}, 'scenes': [{'nodes': [0, 1]}],"
+        "'nodes': [{'mesh': 0, 'children': [2]}, {'mesh': 0},"
+        "  {'camera': 0, 'translation': [0, 0, 5]}],"
+        "'cameras': [{'type': 'perspective', 'perspective': {'yfov': 0.5, 'znear': 0.1}}],"
+        "'meshes': [{'primitives': [{'attributes': {'POSITION': 0}, 'mode': 5}]}],"
+        "'animations': [{'name': '%s', 'samplers': [{'input': 1, 'output': 2}],"
+        "  'channels': [{'sampler': 0, 'target': {'node': 0, 'path': 'translation'}}]},"
+        "  {'name': 'Drop', 'samplers': [{'input': 3, 'output': 4}],"
+        "  'channels': [{'sampler': 0, 'target': {'node': 1, 'path': 'translation'}}]}],"
+        "'buffers': [{'uri': 'movers.bin', 'byteLength': 112}],"
+        "'bufferViews': [{'buffer': 0, 'byteLength': 112}], 'accessors': ["
+        "{'bufferView': 0, 'componentType': 5126, 'count': 4, 'type': 'VEC3'},"
+        "{'bufferView': 0, 'componentType': 5126, 'count': 2, 'type': 'SCALAR', 'byteOffset': 48},"
+        "{'bufferView': 0, 'componentType': 5126, 'count': 2, 'type': 'VEC3', 'byteOffset': 56},"
+        "{'bufferView': 0, 'componentType': 5126, 'count': 2, 'type': 'SCALAR', 'byteOffset': 80},"
+        "{'bufferView': 0, 'componentType': 5126, 'count': 2, 'type': 'VEC3', 'byteOffset': 88}]}",
+        first_clip);
+    for (char *quote = text; (quote = strchr(quote, '\''));) *quote = '"';
+    write_text(path, text);
 }
 
 Bytes read_file(const char *path) {

@@ -42,12 +42,18 @@ json_t *run_json(const char *arguments);
 // Expects `status`, a single line of error that contains `text`, no other output and no new file.
 void expect_failure(int status, const char *text, const char *arguments);
 
+// Expects `limn info` to give these bounds: the least x, y and z, and then the greatest.
+void expect_bounds(const char *arguments, const double bounds[6]);
+
 void assert_contains(const char *text, const char *part);
 void assert_near(double value, double expected, double tolerance);
 double number_at(const json_t *object, const char *key);
 const char *string_at(const json_t *object, const char *key);
 
 void write_text(const char *path, const char *text);
+// A glTF file, and movers.bin, with two squares like square.obj. The first clip slides one by 4
+// along X in a second, with a camera 5 in front of it. "Drop" lowers the other by 4 in two seconds.
+void write_movers(const char *path, const char *first_clip);
 Bytes read_file(const char *path);
 bool same_bytes(Bytes a, Bytes b);
 int count_files(void);

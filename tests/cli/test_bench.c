@@ -5,10 +5,11 @@
 
 #define BENCH "bench square.obj --cameras cameras.txt --size 24x24 --aa 1 "
 #define HEADER                                                                                     \
-    "simd,threads,width,height,frame,camera,covered_pixels,allocations,frame_ms,"                  \
-    "meshlets_ms,textures_ms,lighting_ms,shadows_ms,setup_ms,geometry_ms,raster_ms,shade_ms,"      \
-    "store_ms\n"
-#define ROW(simd, ms) simd ",2,8,8,0,0,50,1," #ms ",0,0,0,0,0,0,0.25,0.5,0\n"
+    "simd,threads,width,height,frame,camera,covered_pixels,allocations,instances_posed,capsules,"  \
+    "shadow_maps_drawn,frame_ms,meshlets_ms,poses_ms,shapes_ms,textures_ms,lighting_ms,shadows_"   \
+    "ms,"                                                                                          \
+    "setup_ms,geometry_ms,raster_ms,shade_ms,store_ms\n"
+#define ROW(simd, ms) simd ",2,8,8,0,0,50,1,0,20,0," #ms ",0,0,0,0,0,0,0,0,0.25,0.5,0\n"
 
 static const char *const statistics[] = {"min_ms", "p10_ms", "p50_ms", "p90_ms",
                                          "p95_ms", "p99_ms", "max_ms", "mean_ms"};
@@ -67,6 +68,7 @@ static void interpolates_percentiles_over_pooled_files(void **state) {
     assert_near(number_at(report, "draws_per_second"), 1000 / 6.2, 1e-6);
     assert_near(number_at(report, "covered_pixels"), 50, 0);
     assert_near(number_at(report, "allocations"), 5, 0);
+    assert_near(number_at(report, "capsules"), 20, 0);
     assert_near(number_at(json_object_get(report, "stage_ms"), "shade"), 0.5, 0);
     assert_null(json_object_get(report, "versus"));
 

@@ -4,7 +4,9 @@
 #include "limn/limn.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static void gives_help_and_version(void **state) {
     (void)state;
@@ -61,6 +63,8 @@ static void refuses_bad_values(void **state) {
         {"--survival", "0"}, {"--survival", "1.1"}, {"--seed", "-1"}, {"--time-limit", "0"},
         {"--material", "wood"}, {"--material", "=glass"}, {"--material", "glass:.9"},
         {"--material", "mirror:2"}, {"--env", ""}, {"--point-size", "0"}, {"--line-width", "257"},
+        {"--fps", "0"}, {"--fps", "1001"}, {"--time", "-1"}, {"--animation", ""}, {"--debug", "x"},
+        {"--capsules", "0"}, {"--capsules", "65"}, {"--sun-radius", "46"}, {"--light-radius", "-1"},
     };
     // clang-format on
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -84,6 +88,10 @@ static void refuses_bad_combinations(void **state) {
     expect_failure(2, "stands at the point", "render square.obj -o a.png --eye 0,0,0");
     expect_failure(2, "format 'txt'", "render square.obj -o a.png --input-format txt");
     expect_failure(2, "no camera '1'", "render -o a.png --camera 1");
+    expect_failure(2, "--debug needs --mode raster", "render -o a.png --debug tiles --mode pt");
+    expect_failure(2, "--capsules needs --shadows", "render -o a.png --capsules 4");
+    expect_failure(2, "--no-wall-tests needs", "render -o a.png --no-wall-tests --shadows off");
+    expect_failure(2, "does not apply to 'limn view'", "view -o a.png");
 }
 
 static void names_a_back_end_that_the_cpu_lacks(void **state) {
@@ -94,11 +102,31 @@ static void names_a_back_end_that_the_cpu_lacks(void **state) {
     expect_failure(1, simd, arguments);
 }
 
+static void hands_over_to_the_viewer(void **state) {
+    (void)state;
+    // A copy of the program, so that no real viewer lies beside it.
+    assert_int_equal(run_program("/bin/cp", LIMN_PROGRAM " limn").status, 0);
+    assert_int_equal(mkdir("path", 0700) || setenv("PATH", "path", true), 0);
+    assert_contains(run_program("./limn", "view --help").out.data, "--animation");
+    Run run = run_program("./limn", "view");
+    assert_int_equal(run.status, 1);
+    assert_contains(run.errors.data, "SDL2");
+
+    write_text("path/limn-view", "#!/bin/sh\necho on PATH\n");
+    assert_int_equal(chmod("path/limn-view", 0700), 0);
+    assert_string_equal(run_program("./limn", "view").out.data, "on PATH\n");
+    write_text("limn-view", "#!/bin/sh\necho beside \"$@\"\n");
+    assert_int_equal(chmod("limn-view", 0700), 0);
+    assert_string_equal(run_program("./limn", "view a.obj --aa 1").out.data,
+                        "beside a.obj --aa 1\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(gives_help_and_version),     FOLDER_TEST(suggests_the_nearest_word),
         FOLDER_TEST(ignores_order_and_spelling), FOLDER_TEST(refuses_bad_values),
         FOLDER_TEST(refuses_bad_combinations),   FOLDER_TEST(names_a_back_end_that_the_cpu_lacks),
+        FOLDER_TEST(hands_over_to_the_viewer), // last: it changes PATH
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
