@@ -104,9 +104,6 @@ Anchor lm_assimp_anchor(Assimp *assimp, const struct aiString *name);
 // Adds a rig, its pose and its clips, if the scene can move or the caller wants a pose.
 limn_result lm_load_assimp_rig(Assimp *assimp);
 limn_result lm_load_assimp_clip(Assimp *assimp, size_t index);
-// Null if the channel is not to be played.
-AssimpNode *lm_node_of_assimp_channel(Assimp *assimp, const struct aiAnimation *animation,
-                                      size_t channel);
 
 // These set the description's bones and its targets, in the loader's memory.
 limn_result lm_read_assimp_bones(Assimp *assimp, const struct aiMesh *mesh, const AssimpNode *node,

@@ -54,16 +54,6 @@ static void add_assimp_joint_tracks(AssimpClip *clip, const AssimpNode *node,
     }
 }
 
-// Assimp writes the keys of a Collada node's morph weights over that node's matrix as well.
-AssimpNode *lm_node_of_assimp_channel(Assimp *assimp, const struct aiAnimation *animation,
-                                      size_t channel) {
-    const char *name = animation->mChannels[channel]->mNodeName.data;
-    bool is_collada = lm_text_is(assimp->loader->format, "dae");
-    for (size_t i = 0; is_collada && i < animation->mNumMorphMeshChannels; i++)
-        if (strcmp(animation->mMorphMeshChannels[i]->mName.data, name) == 0) return NULL;
-    return lm_find_assimp_node(assimp, text_from_string(name));
-}
-
 // ---- Morph weights -----------------------------------------------------------------------------
 
 // FBX's channels are named as "face*0", after the node and one of its geometries.
@@ -122,8 +112,10 @@ limn_result lm_load_assimp_clip(Assimp *assimp, size_t index) {
     if (!clip.tracks) return LIMN_ERROR_MEMORY;
 
     for (size_t i = 0; i < animation->mNumChannels; i++) {
-        const AssimpNode *node = lm_node_of_assimp_channel(assimp, animation, i);
-        if (node) add_assimp_joint_tracks(&clip, node, animation->mChannels[i]);
+        const struct aiNodeAnim *channel = animation->mChannels[i];
+        const AssimpNode *node =
+            lm_find_assimp_node(assimp, text_from_string(channel->mNodeName.data));
+        if (node) add_assimp_joint_tracks(&clip, node, channel);
     }
     for (size_t i = 0; i < animation->mNumMorphMeshChannels; i++) {
         const struct aiMeshMorphAnim *channel = animation->mMorphMeshChannels[i];

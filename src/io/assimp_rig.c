@@ -12,7 +12,8 @@ static void mark_animated_assimp_nodes(Assimp *assimp) {
     for (size_t a = 0; a < assimp->scene->mNumAnimations; a++) {
         const struct aiAnimation *animation = assimp->scene->mAnimations[a];
         for (size_t c = 0; c < animation->mNumChannels; c++) {
-            AssimpNode *node = lm_node_of_assimp_channel(assimp, animation, c);
+            Text name = text_from_string(animation->mChannels[c]->mNodeName.data);
+            AssimpNode *node = lm_find_assimp_node(assimp, name);
             if (node) node->is_animated = true;
         }
     }
@@ -30,7 +31,7 @@ static void read_assimp_weights(Assimp *assimp, AssimpNode *node) {
     if (!fullest) return;
     node->weights = lm_load_allocate(assimp->loader, node->weight_count, sizeof(float));
     for (size_t i = 0; node->weights && i < node->weight_count; i++) {
-        // Assimp reports 1 for a target that is not in use, in both FBX and Collada.
+        // Assimp reports 1 for an FBX blend shape whose weight it has not read.
         float weight = fullest->mAnimMeshes[i]->mWeight;
         node->weights[i] = weight == 1 ? 0 : weight;
     }

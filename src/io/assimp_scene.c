@@ -59,8 +59,8 @@ AssimpNode *lm_find_assimp_node(Assimp *assimp, Text name) {
 }
 
 Anchor lm_assimp_anchor(Assimp *assimp, const struct aiString *name) {
-    const AssimpNode *node = lm_find_assimp_node(assimp, text_from_string(name->data));
-    return (node ? node : assimp->nodes)->anchor;
+    const uint32_t *index = assimp_node_index(assimp, text_from_string(name->data));
+    return assimp->nodes[index && *index != LM_NO_INDEX ? *index : 0].anchor;
 }
 
 static limn_result add_assimp_node(Assimp *assimp, const struct aiNode *node, int32_t parent,

@@ -64,17 +64,6 @@ static const char collada_arm[] = COLLADA(
     "<rotate sid='turn'>1 0 0 0</rotate></node></node>"
     "<node id='body' name='body'><instance_controller url='#rig'><skeleton>#shoulder</skeleton>"
     "</instance_controller></node>");
-
-static const char collada_face[] = COLLADA(
-    QUAD("face", "0 0 0 2 0 0 2 0 2 0 0 2") QUAD("smile", "0 0 0 2 0 0 2 8 2 0 0 2"),
-    "<morph source='#face' method='NORMALIZED'>"
-    SOURCE("shapes", "IDREF", 1, "smile", 1, 1, PARAM("IDREF", "IDREF"))
-    SOURCE("face-weights", "float", 1, "0.25", 1, 1, PARAM("MORPH_WEIGHT", "float"))
-    "<targets><input semantic='MORPH_TARGET' source='#shapes'/>"
-    "<input semantic='MORPH_WEIGHT' source='#face-weights'/></targets></morph>",
-    KEYS("grin", "head-morph-weights(0)", "MORPH_WEIGHT", "0 1"),
-    "<node id='head' name='head'><translate>10 0 0</translate>"
-    "<instance_controller url='#rig'/></node>");
 // clang-format on
 
 TEST(collada_bends_a_skin) {
@@ -90,15 +79,6 @@ TEST(collada_bends_a_skin) {
     assert_vec3(moved("body", (Vec3){2, 0, 0}), 1, 0, 0);
     assert_vec3(moved("body", (Vec3){0, 0, 0}), 0, 0.5, 0.5);
     assert_int_equal(warning_count, 0);
-}
-
-TEST(collada_morphs) {
-    write_json("model.dae", "%s", collada_face);
-    load("model.dae");
-    if (scene_info().meshes == 0) skip(); // Assimp 5.2 drops what a morph controller holds
-    assert_vec3(moved("head", (Vec3){2, 0, 2}), 6, 1, 1);
-    play("wave", 1);
-    assert_vec3(moved("head", (Vec3){2, 0, 2}), 6, 2, 1);
 }
 
 TEST(each_allocation_may_fail_in_an_animated_collada_file) {
@@ -221,7 +201,6 @@ TEST(a_still_file_of_assimp_gets_a_pose_only_when_asked) {
 int run_assimp_animation_tests(void) {
     const struct CMUnitTest tests[] = {
         CASE(collada_bends_a_skin),
-        CASE(collada_morphs),
         CASE(each_allocation_may_fail_in_an_animated_collada_file),
         CASE(fbx_turns_nodes_and_blends_shapes),
         CASE(fbx_turns_about_its_pivots_and_after_its_pre_rotations),
