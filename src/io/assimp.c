@@ -67,7 +67,8 @@ bool lm_is_assimp_format(Text extension) {
 static struct aiPropertyStore *create_assimp_settings(const AssimpLibrary *library) {
     struct aiPropertyStore *settings = library->create_settings();
     library->set_integer(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
-    library->set_integer(settings, "IMPORT_FBX_IGNORE_UP_DIRECTION", true); // from version 5.4 on
+    // Later versions would turn FBX to Y-up themselves.
+    library->set_integer(settings, "AI_CONFIG_IMPORT_FBX_IGNORE_UP_DIRECTION", true);
     return settings;
 }
 
