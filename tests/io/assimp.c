@@ -3,13 +3,6 @@
 
 #include <libdeflate.h>
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#define IGNORE_LEAKS(on) ((on) ? __lsan_disable() : __lsan_enable())
-#else
-#define IGNORE_LEAKS(on) (void)(on)
-#endif
-
 // ---- Collada -----------------------------------------------------------------------------------
 
 // A concave quad with UVs, twice, and a line.

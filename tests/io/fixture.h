@@ -14,6 +14,14 @@
 
 #include <cmocka.h>
 
+// Around calls in which Assimp itself leaks. The fixture still counts limn's blocks.
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define IGNORE_LEAKS(on) ((on) ? __lsan_disable() : __lsan_enable())
+#else
+#define IGNORE_LEAKS(on) (void)(on)
+#endif
+
 extern limn_context *context;
 extern limn_scene *scene;
 extern int warning_count;
