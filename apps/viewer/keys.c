@@ -32,7 +32,7 @@ static Status next_camera(Viewer *viewer) {
     return take_camera(&viewer->navigator, setup, &camera);
 }
 
-static Status next_clip(Viewer *viewer) {
+static Status change_clip(Viewer *viewer) {
     TRY(play_next_clip(&viewer->playback, viewer->setup));
     return follow_camera(&viewer->navigator, viewer->setup);
 }
@@ -69,7 +69,7 @@ static const Key keys[] = {
     {SDLK_c,      false, STALE_OVERLAY, "C",     "next camera",      .run = next_camera},
     {SDLK_p,      false, STALE_PICTURE, "P",     "path tracing",     .run = switch_renderer},
     {SDLK_SPACE,  false, STALE_OVERLAY, "Space", "play or pause",    AT(playback.playing)},
-    {SDLK_n,      false, STALE_PICTURE, "N",     "next clip",        .run = next_clip},
+    {SDLK_n,      false, STALE_PICTURE, "N",     "next clip",        .run = change_clip},
     {SDLK_COMMA,  true,  STALE_PICTURE, ", .",   "step",             .run = step_back},
     {SDLK_PERIOD, true,  STALE_PICTURE, NULL,    NULL,               .run = step_on},
     {SDLK_m,      false, STALE_PICTURE, "M",     "shader",           AT(options.shader),

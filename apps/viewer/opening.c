@@ -25,7 +25,7 @@ static Status begin_scene(Viewer *viewer) {
     viewer->file_camera = (limn_camera){0};
     name_window(viewer);
     make_stale(viewer, STALE_PICTURE);
-    TRY(start_playback(&viewer->playback, setup));
+    start_playback(&viewer->playback, setup);
     TRY(measure_scene(&viewer->navigator, setup));
     return take_camera(&viewer->navigator, setup, frame_camera(setup, 0));
 }
@@ -149,6 +149,6 @@ Status switch_renderer(Viewer *viewer) {
     limn_camera_desc camera = viewer->navigator.camera;
     camera.name = NULL;
     viewer->file_camera = (limn_camera){0};
-    TRY(take_camera(&viewer->navigator, viewer->setup, &camera));
-    return start_playback(&viewer->playback, viewer->setup);
+    start_playback(&viewer->playback, viewer->setup);
+    return take_camera(&viewer->navigator, viewer->setup, &camera);
 }

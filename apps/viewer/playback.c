@@ -10,16 +10,14 @@ static const double fade_seconds = 0.3;
 
 // Of the first clip that plays, among those of its rig.
 static size_t playing_clip_index(const Setup *setup) {
-    const Player *player = setup->players, *end = player + setup->player_count;
-    while (player < end && !player->count) player++;
-    limn_clip_desc playing, other;
-    if (player == end || limn_get_clip(setup->scene, player->playbacks->clip, &playing))
-        return count_clips(setup);
-    size_t index = 0;
-    for (limn_clip clip = limn_next_clip(setup->scene, (limn_clip){0});
-         clip.index != player->playbacks->clip.index; clip = limn_next_clip(setup->scene, clip))
-        index += !limn_get_clip(setup->scene, clip, &other) && other.rig.index == playing.rig.index;
-    return index;
+    for (size_t i = 0; i < setup->player_count; i++) {
+        const Player *player = &setup->players[i];
+        limn_clip_desc desc;
+        size_t index = 0;
+        for (limn_clip clip = {0}; player->count && next_clip(setup, player, &clip, &desc); index++)
+            if (clip.index == player->playbacks->clip.index) return index;
+    }
+    return count_clips(setup);
 }
 
 void end_fade(Playback *playback) {
@@ -29,19 +27,17 @@ void end_fade(Playback *playback) {
     playback->fade_count = 0;
 }
 
-Status start_playback(Playback *playback, Setup *setup) {
-    const Options *options = setup->options;
+void start_playback(Playback *playback, const Setup *setup) {
     end_fade(playback);
-    *playback = (Playback){.clip_count = count_clips(setup)};
-    if (!playback->clip_count) return STATUS_DONE;
-    if (!options->animation) TRY(choose_clips(setup, "0"));
-    playback->clip = playing_clip_index(setup);
-    playback->playing = isnan(options->time) && options->mode == MODE_RASTER;
-    return advance_playback(playback, setup, isnan(options->time) ? 0 : options->time);
+    *playback = (Playback){
+        .playing = isnan(setup->options->time) && setup->options->mode == MODE_RASTER,
+        .time = shown_time(setup),
+        .clip = playing_clip_index(setup),
+        .clip_count = count_clips(setup),
+    };
 }
 
 static void begin_fade(Playback *playback, const Setup *setup) {
-    end_fade(playback);
     playback->fades = must_have(calloc(setup->player_count, sizeof(Fade)));
     playback->fade_count = setup->player_count;
     for (size_t i = 0; i < setup->player_count; i++) {
@@ -57,6 +53,7 @@ Status play_next_clip(Playback *playback, Setup *setup) {
     if (!playback->clip_count) return STATUS_DONE;
     playback->clip = (playback->clip + 1) % (playback->clip_count + 1);
     playback->time = 0;
+    end_fade(playback);
     if (playback->playing) begin_fade(playback, setup);
 
     char index[24];

@@ -17,8 +17,8 @@ typedef struct Playback {
     size_t fade_count;
 } Playback;
 
-// Plays what the options chose, or else the first clip. --time starts it paused.
-Status start_playback(Playback *playback, Setup *setup);
+// Plays the clips that load_scene chose. --time and --mode pt start it paused.
+void start_playback(Playback *playback, const Setup *setup);
 void end_fade(Playback *playback);
 
 // The rest pose follows the last clip.
