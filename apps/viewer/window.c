@@ -28,8 +28,9 @@ Status open_window(Window *window, Size size) {
 
 void close_window(Window *window) {
     SDL_FreeSurface(window->stand_in);
-    if (window->handle) SDL_DestroyWindow(window->handle);
-    SDL_Quit();
+    // While it waits, SDL sends the window wake-up calls on a second connection. One that X11 takes
+    // after the window's end is a fatal error, so there the window goes with the process.
+    if (!window->handle || !driver_is("x11")) SDL_Quit();
 }
 
 static bool is_drawable(const SDL_Surface *surface) {

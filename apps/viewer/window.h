@@ -14,7 +14,7 @@ typedef struct Window {
     Size size; // of the canvas
 } Window;
 
-// Call close_window whatever the result.
+// Call close_window whatever the result, as the program ends.
 Status connect_to_display(void);
 Status open_window(Window *window, Size size);
 void close_window(Window *window);
