@@ -156,7 +156,8 @@ typedef struct limn_pose     { uint32_t index, generation; } limn_pose;
 // clang-format on
 
 // Hangs an instance, a light or a camera from a node of a pose. Its coordinates are then the
-// node's.
+// node's. The pose's own scale also applies to a light's reach and to a lens, so that a model looks
+// the same at any size.
 typedef struct limn_attachment {
     limn_pose pose; // null: it stands in the scene itself
     uint32_t node;
@@ -731,9 +732,9 @@ typedef struct limn_shape {
     bool no_shadow; // for limn_draw; otherwise it casts as an instance that capsules do not suit
 } limn_shape;
 
-// Shows a shape in the scene's next rasterized frame, which then forgets it. Shapes come after the
-// instances, and no ray, fit or bounds see them. `material` may be null. They are fastest where
-// their materials differ in the base colour alone.
+// Shows a shape in the scene's next frame, which then forgets it. Only the rasterizer draws shapes,
+// after the instances: no ray, fit or bounds see them. `material` may be null. They are fastest
+// where their materials differ in the base colour alone.
 LIMN_API limn_result limn_draw(limn_scene *scene, const limn_shape *shape,
                                const limn_material_desc *material);
 

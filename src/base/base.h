@@ -76,3 +76,11 @@ static inline bool all_finite(const float *values, size_t count) {
     for (size_t i = 0; i < count; i++) finite &= fabsf(values[i]) <= FLT_MAX;
     return finite;
 }
+
+// Folds a number into a hash, with the finalizer of SplitMix64.
+static inline uint64_t mix_hash(uint64_t hash, uint64_t value) {
+    hash = (hash ^ value) + 0x9E3779B97F4A7C15u;
+    hash = (hash ^ hash >> 30) * 0xBF58476D1CE4E5B9u;
+    hash = (hash ^ hash >> 27) * 0x94D049BB133111EBu;
+    return hash ^ hash >> 31;
+}

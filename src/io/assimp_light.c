@@ -18,7 +18,7 @@ static limn_color assimp_light_intensity(const Assimp *assimp, const struct aiLi
         if (!isfinite(distance)) distance = 1;
         divisor = light->mAttenuationConstant +
                   (light->mAttenuationLinear + light->mAttenuationQuadratic * distance) * distance;
-        area = pow(distance * assimp->loader->scale, 2);
+        area = distance * distance;
     }
     divisor = fmax(divisor > 0 ? divisor : 1, brightest_channel(color));
     return color_times(color, (float)(LM_PI * area / divisor));

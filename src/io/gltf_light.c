@@ -22,15 +22,14 @@ static void read_gltf_cone(const Json *light, limn_light_desc *desc) {
     desc->inner_angle = (float)LM_CLAMP(inner, 0, desc->outer_angle);
 }
 
-// A light ignores the scale of its nodes. It follows that of the load, so that the look stays.
+// A light ignores the scale of its nodes.
 static void read_gltf_light(const Json *light, limn_light_desc *desc) {
-    double intensity = lm_json_number(light, "intensity", 1), scale = light->loader->scale;
+    double intensity = lm_json_number(light, "intensity", 1);
     if (desc->type == LIMN_LIGHT_DIRECTIONAL) {
         desc->direction = (Vec3){0, 0, 1};
     } else {
-        double range = lm_json_number(light, "range", 0) * scale;
+        double range = lm_json_number(light, "range", 0);
         desc->range = (float)LM_CLAMP(range, 0, FLT_MAX);
-        intensity *= scale * scale;
     }
     if (desc->type == LIMN_LIGHT_SPOT) {
         desc->direction = (Vec3){0, 0, -1};

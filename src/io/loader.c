@@ -2,6 +2,7 @@
 
 #include "base/vector.h"
 #include "io/image.h"
+#include "scene/scene.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -213,6 +214,7 @@ bool lm_load_light(Loader *loader, limn_light_desc desc, Anchor anchor) {
     if (desc.type != LIMN_LIGHT_DIRECTIONAL) desc.position = transform_point(&world, desc.position);
     desc.direction = vec3_normalize(transform_direction(&world, desc.direction));
     if (desc.type != LIMN_LIGHT_POINT && !(vec3_length(desc.direction) > 0)) return false;
+    if (!desc.attachment.pose.generation) scale_light(&desc, loader->scale);
     load_object(loader, LOADED_LIGHT, &desc);
     return true;
 }

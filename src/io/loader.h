@@ -3,6 +3,7 @@
 
 #include "io/assets.h"
 #include "io/names.h"
+#include "scene/primitives.h"
 
 typedef struct LoadedTexture {
     limn_texture handle; // null if it could not be read, which has been warned of
@@ -111,12 +112,6 @@ bool lm_load_light(Loader *loader, limn_light_desc desc, Anchor anchor);
 // It ignores the scale of its anchor, but follows the load's. False if it can see nothing, and is
 // left out.
 bool lm_load_camera(Loader *loader, limn_camera_desc desc, Anchor anchor);
-
-// Sets the count of triangles, lines or points, whichever have so many corners.
-static inline void count_primitives(limn_mesh_desc *desc, size_t corners, size_t count) {
-    size_t *counts[] = {&desc->point_count, &desc->line_count, &desc->triangle_count};
-    *counts[corners - 1] = count;
-}
 
 // Adds the mesh of a file that holds just one, and its instance, both named after the file.
 limn_result lm_load_sole_mesh(Loader *loader, limn_mesh_desc desc, limn_vec3 origin);

@@ -105,12 +105,19 @@ LM_WIDE ShapeSample sample_sphere(const SphereViews *views, Random2 random) {
                          vf_keep(vf_is_positive(views->cap), vf_inverse(pdf)), pdf};
 }
 
+// From the middle of a disc that faces along `axis` to a random point on it.
+LM_WIDE v3 offset_in_disc(v3 axis, vf radius, Random2 random) {
+    Basis disc = basis_around(axis);
+    return out_of_basis(&disc, around_z(vf_mul(radius, vf_sqrt(random.u)), random.v, vf_splat(0)));
+}
+
 // The shadow ray stops a little short, since such lights are often put right on a surface.
-LM_WIDE ShapeSample sample_point_light(vf (*shape)[4], v3 from) {
+LM_WIDE ShapeSample sample_point_light(vf (*shape)[4], vf radius, v3 from, Random2 random) {
     LocalLights light = {v3_from_quad(shape[0]), v3_from_quad(shape[1]), shape[0][3], shape[1][3],
                          shape[2][3]};
     Incidence incidence = local_light_incidence(&light, from);
-    return (ShapeSample){incidence.direction, v3_mix(light.position, from, vf_splat(1e-4f)),
+    v3 target = v3_add(light.position, offset_in_disc(incidence.direction, radius, random));
+    return (ShapeSample){incidence.direction, v3_mix(target, from, vf_splat(1e-4f)),
                          incidence.strength, vf_splat(0)};
 }
 
@@ -141,9 +148,12 @@ static void sample_local_light(const PathFrame *frame, const Receiver *receiver,
     ShapeSample merged = {0};
     if (lights->kinds & 1 << EMITTER_TRIANGLE)
         merged = sample_triangle(shape, receiver->position, random);
-    if (lights->kinds & 1 << EMITTER_POINT)
+    if (lights->kinds & 1 << EMITTER_POINT) {
+        vf size[4];
+        vf_gather_quads(emitters, offsetof(Emitter, point.size) / sizeof(float), size);
         merge_shape(vi_equal(kind, vi_splat(EMITTER_POINT)),
-                    sample_point_light(shape, receiver->position), &merged);
+                    sample_point_light(shape, size[0], receiver->position, random), &merged);
+    }
     if (lights->kinds & 1 << EMITTER_SPHERE) {
         SphereViews views;
         vm is_sphere = vi_equal(kind, vi_splat(EMITTER_SPHERE));
@@ -254,13 +264,20 @@ LM_WIDE vf sky_pdf(const PathFrame *frame, const SkyPoint *point) {
 }
 
 // By their power.
-static void sample_suns(const Lights *lights, vf u, LightSample *sample) {
+static void sample_suns(const Lights *lights, Random2 random, LightSample *sample) {
     float below = 0;
     sample->direction = sample->light = v3_zero();
     for (const ShadeLight *sun = lights->suns; sun < lights->suns + lights->sun_count; sun++) {
         float chance = color_power(sun->intensity) / lights->sun_power;
-        vm reached = vf_at_most(vf_splat(below), u);
-        sample->direction = v3_select(reached, v3_splat(sun->vector), sample->direction);
+        vm reached = vf_at_most(vf_splat(below), random.u);
+        v3 direction = v3_splat(sun->vector);
+        if (sun->size > 0) {
+            Random2 within = {vf_saturate(vf_scale(vf_offset(random.u, -below), 1 / chance)),
+                              random.v};
+            direction = v3_normalize(
+                v3_add(direction, offset_in_disc(direction, vf_splat(sun->size), within)));
+        }
+        sample->direction = v3_select(reached, direction, sample->direction);
         sample->light = v3_select(reached, v3_from_color(scale_color(sun->intensity, 1 / chance)),
                                   sample->light);
         below += chance;

@@ -60,7 +60,7 @@ LM_WIDE void offer_lights(const GroundPoints *at, const RandomStream *stream) {
     if (frame->sky_distribution) offer_bright_sky(at, random);
     if (frame->lights->sun_count) {
         LightSample sample;
-        sample_suns(frame->lights, random.u, &sample);
+        sample_suns(frame->lights, random, &sample);
         offer_light(at, &sample, LIGHTS_SUNS);
     }
     offer_whole_sky(at, random_pair(stream, RANDOM_BSDF));

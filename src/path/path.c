@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "path/denoising.h"
 #include "scene/bounds.h"
+#include "scene/immediate.h"
 #include "scene/meshlets.h"
 
 enum { PASS_SAMPLES = 64, JOBS_PER_THREAD = 8 };
@@ -17,7 +18,7 @@ typedef struct PathCache {
     float *sky_distribution;
     uint64_t lights_revision; // one more than the scene's, and 0 for never
     uint64_t sky_revision;
-    bool has_warned_of_marks;
+    bool has_warned_of_marks, has_warned_of_shapes;
 } PathCache;
 
 static void destroy_path_cache(limn_context *context, SceneCache *cache) {
@@ -42,6 +43,10 @@ static bool update_lights(limn_scene *scene, PathFrame *frame) {
     limn_context *context = scene->context;
     PathCache *cache = lm_scene_cache(scene, CACHE_PATHS, sizeof *cache, destroy_path_cache);
     if (!cache || !lm_prepare_environment(scene, &frame->environment)) return false;
+    if (lm_waiting_shapes(scene) && !cache->has_warned_of_shapes) {
+        lm_warn(context, "the path tracer does not draw the shapes of limn_draw");
+        cache->has_warned_of_shapes = true;
+    }
     if (cache->lights_revision != scene->revision + 1) {
         warn_of_marks(scene, cache);
         lm_free_lights(context, &cache->lights);
@@ -91,7 +96,7 @@ static limn_result place_ground(limn_scene *scene, PathFrame *frame, limn_frame_
     const double *level = frame->desc.ground_level;
     if (!level) LM_TRY(lm_update_meshlets(scene, stats));
     Vec3 up = lm_scene_axes(scene).up;
-    double lowest = level ? *level : -lm_scene_reach(scene, vec3_scale(up, -1));
+    double lowest = level ? *level : -lm_scene_reach(scene, whole_scene, vec3_scale(up, -1));
     frame->has_ground = isfinite(lowest);
     frame->ground_height = (float)(lowest - vec3_dot(frame->world->origin, up));
     return LIMN_OK;

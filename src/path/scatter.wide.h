@@ -146,7 +146,7 @@ LM_WIDE void sample_lights(const Scattering *at) {
         queue_shadows(at, &sample, LIGHTS_SKY);
     }
     if (lights->sun_count) {
-        sample_suns(lights, random.u, &sample);
+        sample_suns(lights, random, &sample);
         queue_shadows(at, &sample, LIGHTS_SUNS);
     }
 }

@@ -21,7 +21,8 @@ LM_WIDE v3 background_share(const Frame *frame, const Tile *tile, int block) {
 }
 
 LM_WIDE bool paints_every_pixel(const Frame *frame) {
-    return frame->desc.color.pixels && (frame->desc.show_environment || frame->desc.ground);
+    return frame->desc.color.pixels &&
+           (frame->desc.show_environment || frame->desc.ground || frame->debug);
 }
 
 static void complete_block(const Frame *frame, RasterWorker *worker, int block) {

@@ -12,6 +12,7 @@ typedef struct ShadeBatch {
     RasterWorker *worker;
     const Draw *draw;
     const Lighting *lighting;
+    uint32_t owner; // of the capsules that stand for the draw
     ShaderNeeds needs;
 } ShadeBatch;
 
@@ -24,11 +25,12 @@ LM_WIDE bool is_lit(const Draw *draw) {
     return draw->shader == LIMN_SHADER_PBR || draw->shader == LIMN_SHADER_PHONG;
 }
 
-LM_WIDE ShaderNeeds shader_needs(const Frame *frame, const Draw *draw) {
+LM_WIDE ShaderNeeds shader_needs(const Frame *frame, const Draw *draw, const Lighting *lighting) {
     ShaderNeeds needs = {.attributes =
                              material_needs(draw->material, draw->mesh->desc.colors != NULL),
-                         .shadows = is_lit(draw) && frame->has_shadows};
+                         .shadows = is_lit(draw) && lighting->has_shadows};
     needs.attributes.normal = draw->shader != LIMN_SHADER_TEXTURE;
+    needs.attributes.uv[0] |= frame->desc.debug == LIMN_DEBUG_CHECKER;
     needs.position = needs.shadows || (is_lit(draw) && frame->lighting.any_is_local) ||
                      draw->shows_backdrop || draw->material->desc.depth_cue;
     const ShadeMaterial *material = draw->material;
@@ -46,10 +48,11 @@ LM_WIDE bool light_batch(const ShadeBatch *batch, const ShadeLight *light, Incid
     find_incidences(light, batch->points, batch->count, incidences);
     bool is_translucent =
         draw->shader == LIMN_SHADER_PBR && draw->material->features & FEATURE_SHEET;
-    if (light->shadow)
-        apply_shadow(batch->frame, batch->worker, light,
-                     &(ShadowQuery){batch->points, batch->count, SOFT_TAPS, is_translucent},
-                     incidences);
+    ShadowQuery query = {batch->points, batch->count, SOFT_TAPS, is_translucent, batch->owner};
+    if (light->shadow || light->has_capsules)
+        apply_shadows(batch->frame, batch->worker, light, &query, incidences);
+    else if (batch->frame->lighting.has_shadows && !light->is_fill)
+        find_lit_lanes(light, &query, incidences); // as in the tiles that capsules shadow
     return true;
 }
 

@@ -79,7 +79,7 @@ static Ball instance_ball(const limn_scene *scene, const Instance *instance) {
 }
 
 const Ball *lm_instance_balls(const limn_scene *scene) {
-    size_t slot_count = scene->pools[KIND_INSTANCE].slot_count;
+    size_t slot_count = instance_slot_count(scene);
     Ball *balls = lm_arena_push(&scene->context->frame_arena, slot_count, sizeof *balls);
     for (size_t i = 0; balls && i < slot_count; i++)
         balls[i] = visible_instance(scene, i) ? instance_ball(scene, visible_instance(scene, i))
@@ -98,21 +98,21 @@ static size_t list_candidates(const limn_scene *scene, const Frame *frame, uint3
         sides[i] = (ViewSide){vec3_normalize(inwards), side.least / vec3_length(inwards)};
     }
     size_t count = 0;
-    for (uint32_t slot = 0; slot < scene->pools[KIND_INSTANCE].slot_count; slot++) {
+    for (uint32_t slot = 0; slot < instance_slot_count(scene); slot++) {
         bool is_beside = false;
         for (int i = 0; frame->balls && i < 4; i++)
             is_beside |=
                 vec3_dot(vec3_sub(frame->balls[slot].center, view->eye), sides[i].inwards) +
                     frame->balls[slot].radius <
                 sides[i].least;
-        if (!is_beside && visible_instance(scene, slot)) slots[count++] = slot;
+        if (!is_beside && selected_instance(scene, frame->selection, slot)) slots[count++] = slot;
     }
     return count;
 }
 
 static limn_result list_draws(const limn_scene *scene, Frame *frame) {
     Arena *arena = &scene->context->frame_arena;
-    uint32_t *slots = lm_arena_push(arena, scene->pools[KIND_INSTANCE].slot_count, sizeof *slots);
+    uint32_t *slots = lm_arena_push(arena, instance_slot_count(scene), sizeof *slots);
     if (!slots) return fail_out_of_memory(scene->context);
     size_t count = list_candidates(scene, frame, slots), draw_count = 0;
     uint64_t triangle_count = 0;
@@ -135,6 +135,7 @@ static limn_result list_draws(const limn_scene *scene, Frame *frame) {
         for (uint32_t p = 0; p < set->part_count; p++) {
             Draw *draw = &frame->draws[frame->draw_count++];
             draw->instance = instance;
+            draw->slot = slots[i];
             draw->mesh = instance_mesh(scene, instance);
             draw->deformation = instance_deformation(instance);
             draw->meshlets = set;
@@ -216,7 +217,8 @@ static void place_draws(void *shared, size_t index, int worker) {
             material_in_slot(setup->scene, draw_material_slot(setup->scene, draw));
         draw->shader = choose_shader(frame->desc.shader, draw->instance, material);
         const limn_mesh_desc *mesh = &draw->mesh->desc;
-        if (!mesh->triangle_count && !mesh->normals) draw->shader = LIMN_SHADER_TEXTURE;
+        if (!mesh->triangle_count && !mesh->normals && frame->desc.debug < LIMN_DEBUG_CHECKER)
+            draw->shader = LIMN_SHADER_TEXTURE;
         orient_draw(&frame->view, &placement, draw);
     }
 }
@@ -274,7 +276,7 @@ static bool apply_material(const Frame *frame, Draw *draw) {
 // Gives each draw in view its material, prepared once for all who share it, and drops the others.
 static bool attach_materials(limn_scene *scene, Frame *frame) {
     Arena *arena = &scene->context->frame_arena;
-    size_t slot_count = scene->pools[KIND_MATERIAL].slot_count + 1, kept = 0;
+    size_t slot_count = material_slot_count(scene), kept = 0;
     ShadeMaterial *(*prepared)[USE_PBR + 1] = lm_arena_push(arena, slot_count, sizeof *prepared);
     if (!prepared) return false;
     memset(prepared, 0, slot_count * sizeof *prepared);

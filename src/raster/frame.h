@@ -1,6 +1,7 @@
 // What the stages of a raster frame hand to one another. All of it lives in the frame arena.
 #pragma once
 
+#include "raster/capsule_tree.h"
 #include "scene/deform.h"
 #include "shade/albedo.h"
 #include "shade/ambient.h"
@@ -42,6 +43,8 @@ typedef struct Draw {
     const MeshletSet *meshlets;
     const MeshPart *part;
     ShadeMaterial *material;
+    const uint32_t *triangle_meshlets; // for the debug view of those
+    uint32_t slot;                     // of the instance
     int32_t first_number;
     limn_shader shader;
     // To view space, with x and y scaled to subpixels. A perspective camera divides them by z.
@@ -135,6 +138,7 @@ typedef struct Frame {
     limn_render_desc desc;
     View view;
     int samples, sample_reach;
+    Selection selection;
     const struct Ball *balls; // around each slot's instance, for a first test; may be null
     bool timed;
 
@@ -143,8 +147,11 @@ typedef struct Frame {
     Environment environment;
     RadianceMap backdrop;
     const struct Ground *ground;
+    const struct DebugView *debug; // if one is painted over the picture
     struct SheetRequest *expected_sheets;
-    bool is_tone_mapped, has_shadows;
+    CapsuleTree capsules;
+    const uint32_t *slot_owners; // see Casters
+    bool is_tone_mapped;
 
     float near_plane, far_plane;
     float far_nearness;

@@ -4,11 +4,15 @@
 
 static void destroy_ground(limn_context *context, SceneCache *cache) { lm_free(context, cache); }
 
+static Selection all_casters(const Rasterizer *rasterizer) {
+    return (Selection){rasterizer->casters.roles, CASTS_ANYTHING};
+}
+
 // Returns the scene's height.
 static double fit_ground(const limn_scene *scene, Ground *ground) {
     SceneAxes axes = lm_scene_axes(scene);
     double low[3], high[3];
-    lm_scene_extent(scene, (Vec3[]){axes.right, axes.up, axes.front}, low, high);
+    lm_scene_extent(scene, whole_scene, (Vec3[]){axes.right, axes.up, axes.front}, low, high);
     if (ground->level < INFINITY) low[1] = ground->level;
     ground->middle =
         along_axes(axes, (Vec3){(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2});
@@ -39,7 +43,7 @@ static limn_result measure_heights(Rasterizer *rasterizer, const Ground *ground,
                      .orthographic = true,
                      .width = HEIGHTS_SIDE,
                      .height = HEIGHTS_SIDE};
-        LM_TRY(lm_draw_casters(rasterizer, &view, depths));
+        LM_TRY(lm_draw_casters(rasterizer, all_casters(rasterizer), &view, depths));
         for (size_t i = 0; i < COUNT; i++)
             heights[i][is_top] =
                 isinf(depths[i]) ? 0
@@ -80,12 +84,14 @@ limn_result lm_prepare_ground(Rasterizer *rasterizer, Frame *frame) {
     Ground *ground = lm_scene_cache(scene, CACHE_GROUND, sizeof *ground, destroy_ground);
     if (!ground) return fail_out_of_memory(scene->context);
     double level = frame->desc.ground_level ? *frame->desc.ground_level : INFINITY;
-    if (ground->revision != scene->surface_revision + 1 || ground->up != scene->up ||
-        ground->level != level) {
-        ground->revision = 0;
+    uint64_t stamp = mix_hash(lm_caster_stamp(scene, whole_scene),
+                              lm_caster_stamp(scene, all_casters(rasterizer))) |
+                     1;
+    if (ground->stamp != stamp || ground->up != scene->up || ground->level != level) {
+        ground->stamp = 0;
         ground->level = level;
         LM_TRY(shade_ground(rasterizer, ground));
-        ground->revision = scene->surface_revision + 1;
+        ground->stamp = stamp;
         ground->up = scene->up;
     }
     SceneAxes axes = lm_scene_axes(scene);

@@ -12,7 +12,7 @@ enum {
 // the texel coordinate p / (1 + |p|), from -1 to 1, so the map reaches the horizon.
 typedef struct Ground {
     SceneCache cache;
-    uint64_t revision; // one more than that of the surfaces
+    uint64_t stamp; // of the surfaces; 0 for none
     limn_axis up;
     double level; // that was asked for; infinite for the default
     Vec3 middle;

@@ -144,7 +144,8 @@ limn_result lm_draw_depths(Rasterizer *rasterizer, Frame *frame) {
     return lm_run_tiles(rasterizer, frame);
 }
 
-limn_result lm_draw_casters(Rasterizer *rasterizer, const View *view, float *depths) {
+limn_result lm_draw_casters(Rasterizer *rasterizer, Selection casters, const View *view,
+                            float *depths) {
     if (!rasterizer->balls) rasterizer->balls = lm_instance_balls(rasterizer->scene);
     limn_frame_stats own = {0}, *stats = rasterizer->stats;
     Rasterizer inner = *rasterizer;
@@ -157,6 +158,7 @@ limn_result lm_draw_casters(Rasterizer *rasterizer, const View *view, float *dep
     limn_result result = lm_draw_depths(&inner, &(Frame){.purpose = FOR_SHADOWS,
                                                          .desc.depth = image,
                                                          .view = *view,
+                                                         .selection = casters,
                                                          .balls = rasterizer->balls});
     lm_arena_rewind(arena, mark);
 

@@ -11,6 +11,7 @@ typedef struct Rasterizer {
     limn_frame_stats *stats;
     double since;
     const struct Ball *balls; // found for the first shadow sheet
+    Casters casters;          // without roles until shadows need them
 } Rasterizer;
 
 // Charges the time since the last charge.
@@ -29,4 +30,5 @@ limn_result lm_run_tiles(Rasterizer *rasterizer, Frame *frame);
 limn_result lm_draw_depths(Rasterizer *rasterizer, Frame *frame);
 
 // Fills `depths` with those of what casts shadows, row by row; infinite where there is nothing.
-limn_result lm_draw_casters(Rasterizer *rasterizer, const View *view, float *depths);
+limn_result lm_draw_casters(Rasterizer *rasterizer, Selection casters, const View *view,
+                            float *depths);

@@ -59,12 +59,12 @@ LM_WIDE vf next_caster_gap(Spiral *spiral, vf radius) {
     return vf_keep(vf_less(vf_mul(slope, radius), gap), gap);
 }
 
-typedef struct Casters {
+typedef struct Blockers {
     vf count, inverse_gaps;
-} Casters;
+} Blockers;
 
 // Takes every other tap from `first` on. They crowd in the middle and at the rim.
-LM_WIDE void search_casters(Spiral *spiral, vf widest, int first, Casters *casters) {
+LM_WIDE void search_casters(Spiral *spiral, vf widest, int first, Blockers *casters) {
     for (int i = first; i < SEARCH_TAPS; i += 2) {
         float share = ((float)i + 0.5f) / SEARCH_TAPS;
         vf gap =
@@ -84,7 +84,7 @@ LM_WIDE vf soft_shadow(const ShadowMap *map, Spiral spiral, const SheetPoints *a
        central_gap = next_caster_gap(&spiral, vf_splat(0));
     vm is_covered = vf_is_positive(central_gap);
     // The lanes' turns fill the disc between them, so half of the search settles the plain cases.
-    Casters casters = {vf_splat(0), vf_splat(0)};
+    Blockers casters = {vf_splat(0), vf_splat(0)};
     search_casters(&spiral, widest, 1, &casters);
     if (!(lanes & vm_bits(vm_or(is_covered, vf_is_positive(casters.count))))) return vf_splat(0);
     if (!(lanes &

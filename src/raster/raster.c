@@ -1,6 +1,7 @@
 // Makes a picture from passes: its own, the shadow sheets that it lacks, a backdrop if it has
 // glass, and one for depth if its own samples cannot give that.
 #include "base/system.h"
+#include "raster/debug.h"
 #include "raster/ground.h"
 #include "raster/shadows.h"
 
@@ -56,8 +57,9 @@ static bool prepare_light(Rasterizer *rasterizer, const Demands *demands, Frame 
     if (ambient && !frame->lighting.albedo) return false;
     lm_charge_stage(rasterizer, LIMN_STAGE_LIGHTING);
 
-    bool has_room = !demands->lights || frame->desc.shadows == LIMN_SHADOWS_OFF ||
-                    lm_prepare_shadows(scene, ambient ? LIMN_SHADER_PBR : LIMN_SHADER_PHONG, frame);
+    bool has_room =
+        !demands->lights || frame->desc.shadows == LIMN_SHADOWS_OFF ||
+        lm_prepare_shadows(rasterizer, ambient ? LIMN_SHADER_PBR : LIMN_SHADER_PHONG, frame);
     lm_charge_stage(rasterizer, LIMN_STAGE_SHADOWS);
     return has_room;
 }
@@ -68,6 +70,7 @@ static limn_result draw_colors(Rasterizer *rasterizer, const Demands *demands, F
     if (!prepare_light(rasterizer, demands, frame)) return fail_out_of_memory(frame->context);
     if (frame->desc.ground) LM_TRY(lm_prepare_ground(rasterizer, frame));
     LM_TRY(lm_bin_pass(rasterizer, frame));
+    LM_TRY(lm_prepare_debug(rasterizer, frame));
 
     while (frame->tiles_left) {
         LM_TRY(lm_draw_requested_sheets(rasterizer, frame));
@@ -94,6 +97,7 @@ static limn_result draw_backdrop(Rasterizer *rasterizer, Frame *picture) {
     for (int level = 0; LM_MAX(view->width, view->height) >> level >= 2; level++)
         add_radiance_level(map, LM_MAX(view->width >> level, 2), LM_MAX(view->height >> level, 2));
     map->texels = lm_arena_push(&context->frame_arena, lay_out_radiance(map), sizeof *map->texels);
+    Casters casters = rasterizer->casters;
     ArenaMark mark = lm_arena_mark(&context->frame_arena);
     BackdropJob job = {
         map, 0, {.width = view->width, .height = view->height, .format = LIMN_FORMAT_RGBA32F}};
@@ -104,6 +108,7 @@ static limn_result draw_backdrop(Rasterizer *rasterizer, Frame *picture) {
 
     frame.desc.color = job.picture;
     frame.desc.depth.pixels = NULL;
+    frame.desc.debug = LIMN_DEBUG_NONE;
     frame.desc.show_environment |= frame.desc.background_alpha < 1;
     LM_TRY(lm_begin_pass(rasterizer, &frame));
     Demands demands = find_demands(&frame);
@@ -114,6 +119,7 @@ static limn_result draw_backdrop(Rasterizer *rasterizer, Frame *picture) {
                         &job);
     lm_arena_rewind(&context->frame_arena, mark);
     rasterizer->balls = NULL;
+    rasterizer->casters = casters;
     lm_charge_stage(rasterizer, LIMN_STAGE_SHADE);
     return LIMN_OK;
 }
@@ -133,10 +139,9 @@ limn_result lm_rasterize(limn_scene *scene, const limn_render_desc *desc, const 
         return LIMN_OK;
     }
 
-    Frame picture = {.purpose = FOR_PICTURE,
-                     .desc = *desc,
-                     .view = *view,
-                     .samples = desc->antialiasing == 1 ? 1 : MAX_SAMPLES};
+    Frame picture = {.purpose = FOR_PICTURE, .desc = *desc, .view = *view};
+    lm_adapt_to_debug(&picture.desc);
+    picture.samples = picture.desc.antialiasing == 1 ? 1 : MAX_SAMPLES;
     picture.desc.ground &= desc->shadows != LIMN_SHADOWS_OFF;
     LM_TRY(lm_begin_pass(&rasterizer, &picture));
     Demands demands = find_demands(&picture);

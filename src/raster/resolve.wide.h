@@ -59,7 +59,7 @@ static void shade_batch(ShadeBatch *batch, const Parcel *parcels) {
         return;
     }
     Shaded shaded;
-    run_shader(batch, &shaded);
+    run_shader(batch, parcels, &shaded);
     for (int i = 0; i < batch->count; i++)
         add_parcel(batch->frame, batch->worker->tile, &parcels[i], &shaded.color[i],
                    batch->draw->opacity == OPACITY_BLENDED ? &shaded.passing[i] : NULL);
@@ -73,7 +73,7 @@ static void shade_draw(const Frame *frame, RasterWorker *worker, const Draw *dra
         atomic_store_explicit(&draw->material->is_shown, true, memory_order_relaxed);
         worker->must_repeat = true;
     }
-    if (worker->must_repeat && !frame->has_shadows) return;
+    if (worker->must_repeat && !lighting->has_shadows) return;
     make_parcels(worker->tile);
     group_triangles(pixels);
     ShadeBatch batch;
@@ -81,7 +81,8 @@ static void shade_draw(const Frame *frame, RasterWorker *worker, const Draw *dra
     batch.worker = worker;
     batch.draw = draw;
     batch.lighting = lighting;
-    batch.needs = shader_needs(frame, draw);
+    batch.owner = frame->slot_owners ? frame->slot_owners[draw->slot] : 0;
+    batch.needs = shader_needs(frame, draw, lighting);
     batch.count = 0;
     for (int g = 0, i = 0; g < pixels->group_count; g++) {
         ScreenTriangles screen;
@@ -120,7 +121,7 @@ LM_WIDE void widen_range(NearnessRange *range, const float *nearness, const int3
     range->greatest = vf_select(shown, vf_max(vf_load(nearness), range->greatest), range->greatest);
 }
 
-// Keeps the lights whose range reaches the box around what the tile shows.
+// Keeps the lights, and the capsule shadows, that reach the box around what the tile shows.
 static Lighting lights_for_tile(const Frame *frame, RasterWorker *worker) {
     const Tile *tile = worker->tile;
     NearnessRange range = {vf_splat(FLT_MAX), vf_splat(-FLT_MAX)};
@@ -134,7 +135,9 @@ static Lighting lights_for_tile(const Frame *frame, RasterWorker *worker) {
     ViewBox box = lm_view_box(&frame->view, tile->x, tile->y, tile->width, tile->height,
                               vf_least(depth_at(frame, vf_splat(vf_greatest(range.greatest)))),
                               vf_least(depth_at(frame, vf_splat(vf_least(range.least)))));
-    return lm_lights_reaching(&frame->lighting, &box, worker->tile_lights);
+    Lighting lighting = lm_lights_reaching(&frame->lighting, &box, worker->tile_lights);
+    if (frame->capsules.level_count) cull_capsule_lights(frame, &box, &lighting);
+    return lighting;
 }
 
 // Of two faces back to back, only the one that faces the viewer shows.
@@ -192,9 +195,11 @@ LM_WIDE void list_opaque_blocks(Tile *tile, int samples, bool has_blending) {
 
 static void shade_tile(const Frame *frame, RasterWorker *worker) {
     Tile *tile = worker->tile;
-    Lighting lighting =
-        frame->lighting.any_has_range ? lights_for_tile(frame, worker) : frame->lighting;
+    Lighting lighting = frame->lighting.any_has_range || frame->capsules.level_count
+                            ? lights_for_tile(frame, worker)
+                            : frame->lighting;
     tile->waiting_count = 0;
+    tile->light_count = lighting.count;
     if (tile->has_blending) shade_blended_layers(frame, worker, &lighting);
     if (frame->samples == 1 && !tile->has_blending)
         list_opaque_blocks(tile, 1, false);

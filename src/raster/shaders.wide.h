@@ -74,7 +74,7 @@ static void apply_coverage(const ShadeBatch *batch, Shaded *shaded) {
     }
 }
 
-LM_WIDE void run_shader(const ShadeBatch *batch, Shaded *shaded) {
+LM_WIDE void run_shader(const ShadeBatch *batch, const Parcel *parcels, Shaded *shaded) {
     const Frame *frame = batch->frame;
     const Draw *draw = batch->draw;
     int count = batch->count;
@@ -85,7 +85,8 @@ LM_WIDE void run_shader(const ShadeBatch *batch, Shaded *shaded) {
     case LIMN_SHADER_PHONG: shade_phong(batch, shaded->color); break;
     case LIMN_SHADER_TEXTURE: shade_unlit(batch, shaded->color); break;
     default:
-        for (int i = 0; i < count; i++)
+        if (frame->desc.debug >= LIMN_DEBUG_CHECKER) shade_debug(batch, parcels, shaded->color);
+        for (int i = 0; frame->desc.debug < LIMN_DEBUG_CHECKER && i < count; i++)
             shaded->color[i] = normal_as_color(batch->surfaces.normal[i]);
     }
     // Before samples are averaged, or a bright edge would stay jagged.

@@ -16,6 +16,7 @@ enum {
 
 static const double sharp_texel_pixels = 2; // at most; a level's texels are up to twice as fine
 static const double soft_texels_across_picture = 220;
+static const double wall_texel_pixels = 4; // since a capsule's shadow is soft anyway
 
 static const double widest_spot = 60; // degrees; a wider one gets a cube
 
@@ -26,7 +27,7 @@ typedef struct SpareSheet {
 
 typedef struct ShadowCache {
     SceneCache cache;
-    ShadowMap *maps; // one for each of the frame's lights
+    ShadowMap *maps; // two for each of the frame's lights: of its casters, and of its walls
     size_t map_count, map_capacity;
     SpareSheet *spares[SHEET_SIZES];
     size_t bytes; // of the sheets in use
@@ -89,7 +90,7 @@ static int inner_side(const ShadowMap *map) { return map->source.side - 2 * map-
 // The width and the corner keep to a grid, so that moving casters do not make still shadows crawl.
 static void fit_around_scene(const limn_scene *scene, ShadowMap *map) {
     double low[3], high[3];
-    lm_scene_extent(scene, map->axes, low, high);
+    lm_scene_extent(scene, map->casters, map->axes, low, high);
     double needed = fmax(fmax(high[0] - low[0], high[1] - low[1]), 1e-3 * (high[2] - low[2]));
     map->width = exp2(ceil(4 * log2(fmax(1.02 * needed, 1e-30))) / 4);
     double texel = map->width / inner_side(map);
@@ -146,7 +147,8 @@ static void aim_map_at_view(const View *view, size_t light_count, ShadowMap *map
     double pixels =
         map->source.softness > 0
             ? fmax(LM_MIN(view->width, view->height) / soft_texels_across_picture, 1.5)
-            : sharp_texel_pixels * sqrt(fmax((double)light_count / FULL_DETAIL_LIGHTS, 1));
+            : (map->casters.wanted == STOPS_CAPSULES ? wall_texel_pixels : sharp_texel_pixels) *
+                  sqrt(fmax((double)light_count / FULL_DETAIL_LIGHTS, 1));
     map->wanted_texel = (float)(pixels / view->focal);
 }
 
@@ -171,17 +173,31 @@ static void expect_sheet(Frame *frame, ShadowMap *map, int32_t key) {
     frame->expected_sheets = request;
 }
 
+// Those who cast into one of the two maps of each light.
+typedef struct MapCasters {
+    Selection selection;
+    uint64_t stamp; // 0 if there are none
+} MapCasters;
+
+static MapCasters find_map_casters(const Rasterizer *rasterizer, unsigned role) {
+    Selection selection = {rasterizer->casters.roles, role};
+    return (MapCasters){selection, role ? lm_caster_stamp(rasterizer->scene, selection) : 0};
+}
+
+// Returns null if nothing casts into it.
 static ShadowMap *update_map(const limn_scene *scene, Frame *frame, size_t index,
-                             const ShadowSource *source) {
+                             MapCasters casters, const ShadowSource *source) {
+    if (!casters.stamp) return NULL;
     ShadowCache *cache = (ShadowCache *)scene->caches[CACHE_SHADOWS];
     ShadowMap *map = &cache->maps[index];
-    if (map->revision != scene->surface_revision + 1 || !same_source(&map->source, source)) {
+    map->casters = casters.selection;
+    if (map->stamp != casters.stamp || !same_source(&map->source, source)) {
         for (size_t i = 0; same_layout(&map->source, source) && i < map->sheet_count; i++)
             if (atomic_load(&map->sheets[i].last_used) == map->clock)
                 expect_sheet(frame, map, map->sheets[i].key);
         drop_sheets(cache, map, 0);
         map->source = *source;
-        map->revision = scene->surface_revision + 1;
+        map->stamp = casters.stamp;
         place_map(scene, map);
     }
     aim_map_at_view(&frame->view, frame->lighting.count, map);
@@ -189,30 +205,47 @@ static ShadowMap *update_map(const limn_scene *scene, Frame *frame, size_t index
     return map;
 }
 
-bool lm_prepare_shadows(limn_scene *scene, limn_shader main_shader, Frame *frame) {
+static bool prepare_capsules(Rasterizer *rasterizer, Frame *frame) {
+    Casters *casters = &rasterizer->casters;
+    if (!casters->roles && !lm_find_casters(rasterizer->scene, &frame->desc, casters)) return false;
+    rasterizer->stats->capsules = (uint32_t)casters->capsule_count;
+    frame->slot_owners = casters->slot_owners;
+    return lm_build_capsule_tree(casters, &frame->view, &frame->context->frame_arena,
+                                 &frame->capsules);
+}
+
+bool lm_prepare_shadows(Rasterizer *rasterizer, limn_shader main_shader, Frame *frame) {
+    limn_scene *scene = rasterizer->scene;
     limn_context *context = scene->context;
-    const Lighting *lighting = &frame->lighting;
+    Lighting *lighting = &frame->lighting;
     ShadowCache *cache = lm_scene_cache(scene, CACHE_SHADOWS, sizeof *cache, destroy_shadow_cache);
-    if (!cache || !lm_reserve(context, &cache->maps, &cache->map_capacity, lighting->count,
-                              sizeof *cache->maps))
+    if (!cache || !prepare_capsules(rasterizer, frame) ||
+        !lm_reserve(context, &cache->maps, &cache->map_capacity, 2 * lighting->count,
+                    sizeof *cache->maps))
         return false;
-    while (cache->map_count < lighting->count) cache->maps[cache->map_count++] = (ShadowMap){0};
+    while (cache->map_count < 2 * lighting->count) cache->maps[cache->map_count++] = (ShadowMap){0};
     cache->clock += frame->purpose == FOR_PICTURE;
     for (unsigned age = 1024; age > 1 && cache->bytes > SHEET_BUDGET; age /= 2)
         for (size_t i = 0; i < cache->map_count; i++) drop_sheets(cache, &cache->maps[i], age);
 
+    bool has_capsules = frame->capsules.level_count > 0;
+    MapCasters casters = find_map_casters(rasterizer, CASTS_MAP),
+               walls = find_map_casters(
+                   rasterizer, has_capsules && !frame->desc.no_wall_tests ? STOPS_CAPSULES : 0);
     for (size_t i = 0; i < lighting->count; i++) {
         ShadeLight *light = &lighting->lights[i];
         if (light->is_fill) continue;
-        ShadowSource source = describe_source(&lighting->descs[i], light->radius, lighting->count);
-        bool is_new = !cache->maps[i].sheet_count;
-        light->shadow = update_map(scene, frame, i, &source);
+        ShadowSource source = describe_source(&lighting->descs[i], light->radius, lighting->count),
+                     sharp = describe_source(&lighting->descs[i], 0, lighting->count);
+        bool is_new = !cache->maps[2 * i].sheet_count;
+        light->shadow = update_map(scene, frame, 2 * i, casters, &source);
+        light->walls = update_map(scene, frame, 2 * i + 1, walls, &sharp);
+        light->has_capsules = has_capsules;
         // A view of the whole scene needs just the coarsest sheet of a soft shadow.
-        if (is_new && source.softness > 0 && light->shader == main_shader)
+        if (light->shadow && is_new && source.softness > 0 && light->shader == main_shader)
             expect_sheet(frame, light->shadow, 0);
-        frame->has_shadows = true;
+        lighting->has_shadows |= light->shadow || has_capsules;
     }
-
     return true;
 }
 
@@ -286,7 +319,7 @@ static limn_result add_sheet(Rasterizer *rasterizer, const SheetRequest *request
     ShadowCache *cache = (ShadowCache *)scene->caches[CACHE_SHADOWS];
     float *depths = take_sheet_memory(context, cache, map);
     if (!depths) return fail_out_of_memory(context);
-    limn_result result = lm_draw_casters(rasterizer, &view, depths);
+    limn_result result = lm_draw_casters(rasterizer, map->casters, &view, depths);
     if (result != LIMN_OK) {
         give_back_sheet_memory(cache, map, depths);
         return result;

@@ -1,6 +1,6 @@
 // Shadow maps. A light's map is a pyramid of square sheets, of which only those exist that some
 // pixel has asked for, at the level whose texels suit that pixel. Sheets do not depend on the
-// camera, so they serve until the light or the scene's surfaces change.
+// camera, so they serve until the light or the casters change.
 #pragma once
 
 #include "raster/pass.h"
@@ -27,7 +27,7 @@ typedef struct ShadowSource {
 
 typedef struct ShadowMap {
     ShadowSource source;
-    uint64_t revision;   // one more than that of the surfaces
+    uint64_t stamp;      // of its casters
     ShadowSheet *sheets; // in the order of their keys
     size_t sheet_count, sheet_capacity;
 
@@ -37,6 +37,7 @@ typedef struct ShadowMap {
     double width, near_plane;
 
     // For the frame at hand
+    Selection casters;
     Matrix from_view;   // to x and y in widths, and depth
     float texel;        // at level 0; under a local light, at distance 1
     float wanted_texel; // at depth 1 in the view, or anywhere if that is orthographic
@@ -49,9 +50,9 @@ typedef struct SheetRequest {
     int32_t key;
 } SheetRequest;
 
-// Gives the frame's lights their maps. `main_shader` is the one that it mostly uses. Returns false
-// without memory.
-bool lm_prepare_shadows(limn_scene *scene, limn_shader main_shader, Frame *frame);
+// Gives the frame's lights their maps and capsules. `main_shader` is the one that it mostly uses.
+// Returns false without memory.
+bool lm_prepare_shadows(Rasterizer *rasterizer, limn_shader main_shader, Frame *frame);
 
 // For tiles. If the sheet is missing, returns null and leaves a request with the worker.
 const float *lm_find_sheet(const Frame *frame, RasterWorker *worker, ShadowMap *map, int32_t key);

@@ -127,13 +127,19 @@ typedef struct ShadowQuery {
     int count;
     int soft_taps;
     bool is_translucent; // light from behind counts too
+    uint32_t owner;      // whose capsules do not count
 } ShadowQuery;
 
-// Dims the light at the points. Where a sheet is missing, the tile is left unfinished.
-static void apply_shadow(const Frame *frame, RasterWorker *worker, const ShadeLight *light,
-                         const ShadowQuery *query, Incidence *incidences) {
-    ShadowMap *map = light->shadow;
-    unsigned lanes[SHADE_BATCH], reached = 0;
+// The parcels that some light still reaches, as bits, and their lanes.
+typedef struct LitLanes {
+    unsigned parcels, lanes[SHADE_BATCH];
+} LitLanes;
+
+// Also takes the light from points that face away.
+LM_WIDE LitLanes find_lit_lanes(const ShadeLight *light, const ShadowQuery *query,
+                                Incidence *incidences) {
+    LitLanes lit;
+    lit.parcels = 0;
     for (int i = 0; i < query->count; i++) {
         const LitPoints *points = &query->points[i];
         Incidence *incidence = &incidences[i];
@@ -141,17 +147,24 @@ static void apply_shadow(const Frame *frame, RasterWorker *worker, const ShadeLi
             incidence->strength = vf_keep(
                 vf_less(vf_splat(-light->radius), v3_dot(points->normal, incidence->direction)),
                 incidence->strength);
-        lanes[i] = points->lanes & vm_bits(vf_is_positive(incidence->strength));
-        reached |= (unsigned)(lanes[i] != 0) << i;
+        lit.lanes[i] = points->lanes & vm_bits(vf_is_positive(incidence->strength));
+        lit.parcels |= (unsigned)(lit.lanes[i] != 0) << i;
     }
+    return lit;
+}
+
+// Dims the light at the points. Where a sheet is missing, the tile is left unfinished.
+static void apply_map(const Frame *frame, RasterWorker *worker, ShadowMap *map,
+                      const ShadowQuery *query, const LitLanes *lit, Incidence *incidences) {
     SheetPoints at[SHADE_BATCH];
-    LM_EACH_BIT(i, reached)
+    LM_EACH_BIT(i, lit->parcels)
     at[i] = find_sheet_points(frame, map, &query->points[i], &incidences[i]);
 
     const float *sheet = NULL;
     int32_t sheet_key = -1;
-    LM_EACH_BIT(i, reached)
-    for (unsigned left = lanes[i] & vm_bits(at[i].is_inside), in_sheet; left; left &= ~in_sheet) {
+    LM_EACH_BIT(i, lit->parcels)
+    for (unsigned left = lit->lanes[i] & vm_bits(at[i].is_inside), in_sheet; left;
+         left &= ~in_sheet) {
         int32_t key = vi_lane(&at[i].key, (size_t)__builtin_ctz(left));
         in_sheet = left & vm_bits(vi_equal(at[i].key, vi_splat(key)));
         if (key != sheet_key) sheet = lm_find_sheet(frame, worker, map, sheet_key = key);

@@ -74,6 +74,7 @@ typedef struct Tile {
     BlendLayer *nearest_layers[TILE_BLOCKS], *farthest_layers[TILE_BLOCKS];
     uint16_t seen[TILE_BLOCKS], open[TILE_BLOCKS]; // pixels that show a surface, and the background
     bool has_blending;
+    size_t light_count; // that reach what it shows
 
     unsigned stale_rows;     // of blocks, whose `farthest` could be nearer
     unsigned stale_work;     // blocks drawn since they were fresh

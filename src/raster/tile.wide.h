@@ -20,6 +20,7 @@ static void run_tile_job(void *shared, size_t index, int worker_index) {
     memset(tile->seen, 0, sizeof tile->seen);
     memset(tile->open, 255, sizeof tile->open);
     tile->has_blending = worker->must_repeat = false;
+    tile->light_count = 0;
 
     uint64_t triangles_before = worker->triangles;
     size_t entry_count = lm_sort_tile_entries(frame, worker, (size_t)number);
@@ -40,6 +41,7 @@ static void run_tile_job(void *shared, size_t index, int worker_index) {
         return;
     }
     if (entry_count && frame->timed) worker->covered_pixels += count_seen_pixels(tile);
+    if (frame->debug) lm_paint_debug(frame, tile, (size_t)number);
     store_tile(frame, tile);
     charge_stage(frame, worker, LIMN_STAGE_STORE, &since);
 }

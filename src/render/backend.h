@@ -6,11 +6,13 @@
 #include "path/path.h"
 #include "raster/bins.h"
 #include "raster/clip.h"
+#include "raster/debug.h"
 #include "raster/ground.h"
 #include "raster/raster.h"
 #include "raster/shadows.h"
 #include "raster/tile.h"
 #include "ray/query.h"
+#include "scene/capsule_fit.h"
 #include "simd/simd.h"
 
 typedef struct Backend {

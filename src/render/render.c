@@ -1,6 +1,8 @@
 // The entry point of a frame: checks what the caller asked for, and hands it to a back end.
 #include "render/backend.h"
 
+#include "scene/immediate.h"
+
 const Backend *lm_context_backend(const limn_context *context) {
     switch (context->simd) {
 #if defined(__x86_64__)
@@ -39,6 +41,13 @@ static limn_result check_target(limn_context *context, const char *role, limn_im
     return LIMN_OK;
 }
 
+static const char *shadow_problem(const limn_render_desc *desc) {
+    if ((unsigned)desc->shadows > LIMN_SHADOWS_MIXED) return "unknown kind of shadows";
+    return (unsigned)desc->capsule_budget > LIMN_MAX_CAPSULE_BUDGET
+               ? "the capsule budget must be from 1 to 64"
+               : NULL;
+}
+
 static const char *render_problem(const limn_render_desc *desc) {
     const limn_image *color = &desc->color, *depth = &desc->depth;
     if (!color->pixels && !depth->pixels) return "a frame needs a colour image or a depth image";
@@ -53,7 +62,8 @@ static const char *render_problem(const limn_render_desc *desc) {
     if ((unsigned)desc->shader > LIMN_SHADER_NORMAL) return "unknown shader";
     if ((unsigned)desc->filter > LIMN_FILTER_TRILINEAR) return "unknown filter";
     if ((unsigned)desc->tonemap > LIMN_TONEMAP_NONE) return "unknown tone mapping";
-    if ((unsigned)desc->shadows > LIMN_SHADOWS_OFF) return "unknown kind of shadows";
+    if ((unsigned)desc->debug > LIMN_DEBUG_MESHLETS) return "unknown debug view";
+    if (desc->debug && desc->mode != LIMN_MODE_RASTER) return "only the rasterizer has debug views";
     if (desc->antialiasing != 0 && desc->antialiasing != 1 && desc->antialiasing != 4)
         return "anti-aliasing takes 1 or 4 samples";
     if (desc->ground_level && !isfinite(*desc->ground_level))
@@ -62,7 +72,7 @@ static const char *render_problem(const limn_render_desc *desc) {
     if (!is_light_color(desc->background) ||
         !(desc->background_alpha >= 0 && desc->background_alpha <= 1))
         return "the background must be finite and not negative, with an alpha from 0 to 1";
-    return NULL;
+    return shadow_problem(desc);
 }
 
 static const char *path_problem(const limn_context *context, const limn_path_desc *path) {
@@ -95,8 +105,13 @@ static unsigned allocations_so_far(const limn_context *context) {
 static limn_result run_rasterizer(limn_scene *scene, const limn_render_desc *desc, const View *view,
                                   bool timed, limn_frame_stats *stats) {
     LM_TRY(lm_update_meshlets(scene, stats));
-    return lm_rasterize(scene, desc, view, &lm_context_backend(scene->context)->raster, timed,
-                        stats);
+    double start = lm_milliseconds();
+    if (desc->mode == LIMN_MODE_RASTER) LM_TRY(lm_build_transients(scene, view->eye, stats));
+    stats->stage_ms[LIMN_STAGE_SHAPES] += lm_milliseconds() - start;
+    limn_result result =
+        lm_rasterize(scene, desc, view, &lm_context_backend(scene->context)->raster, timed, stats);
+    scene->transients = (Transients){0};
+    return result;
 }
 
 // Depth is one unfiltered sample of each pixel, so it comes from the rasterizer in either mode.
@@ -132,9 +147,27 @@ limn_result limn_render(limn_scene *scene, const limn_render_desc *desc, limn_fr
 
     lm_arena_reset(&context->frame_arena);
     LM_TRY(run_renderers(scene, &checked, &view, stats != NULL, &counted));
+    if (!desc->keep_shapes) lm_forget_shapes(scene);
     lm_arena_leave_room(&context->frame_arena);
     counted.total_ms = lm_milliseconds() - start;
     counted.allocations = allocations_so_far(context) - allocations;
     if (stats) *stats = counted;
+    return LIMN_OK;
+}
+
+limn_result limn_get_capsules(limn_scene *scene, const limn_render_desc *desc,
+                              const limn_capsule **capsules, size_t *count) {
+    if (!scene) return LIMN_ERROR_ARGUMENT;
+    const char *problem =
+        desc && capsules && count
+            ? shadow_problem(desc)
+            : "getting capsules needs a frame's description, and somewhere to put them";
+    if (problem) return lm_fail(scene->context, LIMN_ERROR_ARGUMENT, "%s", problem);
+    LM_TRY(lm_update_poses(scene, NULL));
+    lm_arena_reset(&scene->context->frame_arena);
+    Casters casters;
+    if (!lm_find_casters(scene, desc, &casters)) return fail_out_of_memory(scene->context);
+    *capsules = casters.capsules;
+    *count = casters.capsule_count;
     return LIMN_OK;
 }

@@ -41,13 +41,6 @@ static bool overwrite(void *old, const void *fresh, size_t size) {
     return differs;
 }
 
-// A bone whose node the rig lacks stays where it was bound.
-static limn_transform bone_to_rig(const Rig *rig, const Pose *pose, const limn_bone *bone) {
-    return bone->node < rig->desc.node_count
-               ? limn_compose(pose->worlds[bone->node], bone->inverse_bind)
-               : limn_translation((Vec3){0});
-}
-
 // `space` receives the transform from the deformation's space to the rig's. It takes over what
 // floats would lose: the distance from the origin, and a mirroring.
 static bool follow_bones(const Rig *rig, const Pose *pose, const Mesh *mesh,
@@ -145,7 +138,7 @@ limn_result lm_update_poses(limn_scene *scene, uint32_t *posed) {
     update_each(&(PoseUpdate){.scene = scene, .kind = KIND_POSE, .update = settle_pose_job});
     PoseUpdate update = {.scene = scene, .kind = KIND_INSTANCE, .update = follow_pose};
     limn_result result = update_each(&update);
-    if (atomic_load(&update.changed)) scene->surface_revision = scene->revision;
+
     if (posed) *posed += atomic_load(&update.changed);
     if (result == LIMN_OK) scene->posed_revision = scene->revision;
     return result;

@@ -42,10 +42,10 @@ static double mesh_reach(const limn_scene *scene, const Instance *instance, Vec3
     return best;
 }
 
-double lm_scene_reach(const limn_scene *scene, Vec3 direction) {
+double lm_scene_reach(const limn_scene *scene, Selection selection, Vec3 direction) {
     double best = -INFINITY;
-    for (size_t i = 0; i < scene->pools[KIND_INSTANCE].slot_count; i++) {
-        const Instance *instance = visible_instance(scene, i);
+    for (size_t i = 0; i < instance_slot_count(scene); i++) {
+        const Instance *instance = selected_instance(scene, selection, i);
         if (!instance) continue;
         const limn_transform *transform = &instance->world;
         double offset = vec3_dot(transform_column(transform, 3), direction),
@@ -57,11 +57,12 @@ double lm_scene_reach(const limn_scene *scene, Vec3 direction) {
     return best;
 }
 
-bool lm_scene_extent(const limn_scene *scene, const Vec3 axes[3], double low[3], double high[3]) {
+bool lm_scene_extent(const limn_scene *scene, Selection selection, const Vec3 axes[3],
+                     double low[3], double high[3]) {
     bool is_empty = false;
     for (int i = 0; i < 3; i++) {
-        high[i] = lm_scene_reach(scene, axes[i]);
-        low[i] = 0 - lm_scene_reach(scene, vec3_scale(axes[i], -1));
+        high[i] = lm_scene_reach(scene, selection, axes[i]);
+        low[i] = 0 - lm_scene_reach(scene, selection, vec3_scale(axes[i], -1));
         is_empty = high[i] == -INFINITY;
         if (is_empty) low[i] = high[i] = 0;
     }
@@ -95,7 +96,8 @@ limn_result limn_get_scene_info(limn_scene *scene, limn_scene_info *info) {
         info->points += mesh->point_count;
     }
     double low[3], high[3];
-    info->empty = !lm_scene_extent(scene, (Vec3[]){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, low, high);
+    info->empty =
+        !lm_scene_extent(scene, whole_scene, (Vec3[]){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, low, high);
     info->low = (Vec3){low[0], low[1], low[2]};
     info->high = (Vec3){high[0], high[1], high[2]};
     return LIMN_OK;

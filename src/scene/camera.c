@@ -113,10 +113,10 @@ typedef struct FitSides {
 
 static void widen_sides(const limn_scene *scene, Vec3 forward, FitSides *sides) {
     for (int i = 0; i < 2; i++)
-        sides->reaches[i] =
-            fmax(sides->reaches[i],
-                 lm_scene_reach(scene, vec3_add_scaled(vec3_scale(sides->axis, i ? -1 : 1), forward,
-                                                       -sides->slope)));
+        sides->reaches[i] = fmax(sides->reaches[i],
+                                 lm_scene_reach(scene, whole_scene,
+                                                vec3_add_scaled(vec3_scale(sides->axis, i ? -1 : 1),
+                                                                forward, -sides->slope)));
 }
 
 static FitSpan fit_span(const FitSides *sides) {

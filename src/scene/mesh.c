@@ -1,7 +1,8 @@
 #include "scene/scene.h"
 
 #include "base/jobs.h"
-#include "scene/sphere.h"
+#include "scene/capsule_fit.h"
+#include "scene/shape.h"
 
 enum { MESH_COPY_SPAN = 1 << 15 }; // vertices or triangles for one job
 
@@ -164,9 +165,13 @@ static limn_result adopt_arrays(limn_scene *scene, Object *object) {
 limn_result lm_adopt_mesh(limn_scene *scene, Object *object) {
     limn_mesh_desc *desc = &((Mesh *)object)->desc;
     if (!desc->sphere) return adopt_arrays(scene, object);
-    SphereMesh *sphere = lm_allocate(scene->context, 1, sizeof *sphere);
+    // The outline is then within a pixel of the true one up to a radius of 3,000 pixels.
+    limn_shape unit = {.type = LIMN_SHAPE_SPHERE,
+                       .radius = 1,
+                       .segments = 128,
+                       .transform = limn_translation((Vec3){0})};
+    void *sphere = lm_describe_shape(scene->context, &unit, desc);
     if (!sphere) return fail_out_of_memory(scene->context);
-    lm_describe_sphere(sphere, desc);
     limn_result result = adopt_arrays(scene, object);
     lm_free(scene->context, sphere);
     return result;
@@ -178,6 +183,7 @@ void lm_release_mesh(limn_scene *scene, Object *object) {
     const void *arrays[] = {mesh->vertices, mesh->meshlets, own->second_uvs,   own->colors,
                             own->tangents,  own->indices,   own->source_faces, own->face_materials,
                             own->materials, mesh->motion};
+    drop_fits(scene->context, mesh);
     if (mesh->corners != own->indices) lm_free(scene->context, (void *)mesh->corners);
     for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(scene->context, (void *)arrays[i]);
 }
@@ -215,6 +221,7 @@ limn_result limn_update_vertices(limn_scene *scene, limn_mesh mesh, size_t first
     }
     lm_count_edit(scene, KIND_MESH, object);
     if (!vertices->positions) return LIMN_OK;
+    drop_fits(scene->context, own);
 
     // Meshlets can be refitted only while they hold every triangle and every vertex apart.
     if (own->meshlets && (!own->is_pliable || !is_finite || own->meshlets->skipped_count)) {

@@ -27,6 +27,8 @@ typedef struct MeshletSpan {
 } MeshletSpan;
 
 typedef struct MeshletBuild {
+    limn_context *context;
+    Arena *arena; // null for the context's memory
     const Mesh *mesh;
     SpatialOrder order; // grouped by part
     uint32_t *numbers;  // each triangle's place in its part; null if no part's have gaps
@@ -38,8 +40,17 @@ typedef struct MeshletBuild {
     MeshletSet *set;
 } MeshletBuild;
 
+static void *take_memory(const MeshletBuild *build, size_t count, size_t size) {
+    return build->arena ? lm_arena_push(build->arena, count, size)
+                        : lm_allocate(build->context, count, size);
+}
+
+static void give_memory_back(const MeshletBuild *build, void *memory) {
+    if (!build->arena) lm_free(build->context, memory);
+}
+
 // Makes a part for each material.
-static bool find_parts(limn_context *context, MeshletBuild *build, size_t slot_count) {
+static bool find_parts(MeshletBuild *build, size_t slot_count) {
     const Mesh *mesh = build->mesh;
     uint32_t count = (uint32_t)primitive_count(&mesh->desc);
     bool has_gaps = false;
@@ -56,20 +67,20 @@ static bool find_parts(limn_context *context, MeshletBuild *build, size_t slot_c
         if (has_gaps) build->parts[slot].triangle_count = 0;
     }
     if (!has_gaps) return true;
-    build->numbers = lm_allocate(context, count, sizeof *build->numbers);
+    build->numbers = take_memory(build, count, sizeof *build->numbers);
     for (uint32_t i = 0; build->numbers && i < count; i++)
         build->numbers[i] = build->parts[face_material(mesh, i)].triangle_count++;
     return build->numbers != NULL;
 }
 
-static bool group_by_part(limn_context *context, MeshletBuild *build, size_t slot_count) {
+static bool group_by_part(MeshletBuild *build, size_t slot_count) {
     SpatialOrder *order = &build->order;
     uint32_t *ends = build->slot_ends;
     if (slot_count == 1) {
         ends[0] = (uint32_t)order->count;
         return true;
     }
-    OrderedTriangle *grouped = lm_allocate(context, order->count, sizeof *grouped);
+    OrderedTriangle *grouped = take_memory(build, order->count, sizeof *grouped);
     if (!grouped) return false;
     for (size_t i = 0; i < order->count; i++)
         ends[face_material(build->mesh, order->triangles[i].triangle) + 1]++;
@@ -77,7 +88,7 @@ static bool group_by_part(limn_context *context, MeshletBuild *build, size_t slo
     for (size_t i = 0; i < order->count; i++)
         grouped[ends[face_material(build->mesh, order->triangles[i].triangle)]++] =
             order->triangles[i];
-    lm_free(context, order->triangles);
+    give_memory_back(build, order->triangles);
     order->triangles = grouped;
     return true;
 }
@@ -173,7 +184,7 @@ static void cut_span(void *shared, size_t index, int worker) {
     }
 }
 
-static MeshletSet *allocate_meshlet_set(limn_context *context, MeshletBuild *build) {
+static MeshletSet *allocate_meshlet_set(MeshletBuild *build) {
     for (uint32_t i = 0; i < build->span_count; i++) {
         MeshPart *part = &build->parts[build->spans[i].part];
         build->spans[i].first_meshlet = part->meshlet_count;
@@ -193,7 +204,7 @@ static MeshletSet *allocate_meshlet_set(limn_context *context, MeshletBuild *bui
                   sizeof(MeshletSet) + CACHE_LINE + meshlet_count * sizeof(Meshlet) +
                   group_count * sizeof(MeshletBounds) + source_count * sizeof(uint32_t) +
                   build->part_count * sizeof(MeshPart);
-    MeshletSet *set = lm_allocate(context, 1, size);
+    MeshletSet *set = take_memory(build, 1, size);
     if (!set) return NULL;
     set->meshlets = next_cache_line(set + 1);
     set->bounds = memset(set->meshlets + meshlet_count, 0, group_count * sizeof(MeshletBounds));
@@ -258,35 +269,46 @@ static int compare_first_uses(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
-static void assemble_meshlets(limn_context *context, MeshletBuild *build, size_t slot_count) {
-    if (!find_parts(context, build, slot_count) || !group_by_part(context, build, slot_count))
-        return;
+static void assemble_meshlets(MeshletBuild *build, size_t slot_count) {
+    if (!find_parts(build, slot_count) || !group_by_part(build, slot_count)) return;
     make_spans(build, slot_count);
-    lm_parallel_for(context, build->span_count, cut_span, build);
-    build->set = allocate_meshlet_set(context, build);
+    lm_parallel_for(build->context, build->span_count, cut_span, build);
+    build->set = allocate_meshlet_set(build);
     if (!build->set) return;
-    lm_parallel_for(context, build->span_count, write_span, build);
+    lm_parallel_for(build->context, build->span_count, write_span, build);
     for (uint32_t i = 0; i < build->part_count; i++)
         lm_bound_part(build->set, &build->set->parts[i]);
     qsort(build->set->parts, build->part_count, sizeof(MeshPart), compare_first_uses);
 }
 
-MeshletSet *lm_build_meshlets(limn_context *context, const Mesh *mesh) {
-    size_t triangle_count = primitive_count(&mesh->desc);
-    size_t slot_count = LM_MAX(face_material_count(mesh), 1);
-    MeshletBuild build = {.mesh = mesh, .order = lm_order_triangles(context, mesh)};
-    build.slot_ends = lm_allocate_zeroed(context, slot_count + 1, sizeof *build.slot_ends);
-    build.placed = lm_allocate(context, triangle_count, sizeof *build.placed);
-    build.parts = lm_allocate_zeroed(context, slot_count, sizeof *build.parts);
+static MeshletSet *cut_in_order(MeshletBuild build) {
+    size_t triangle_count = primitive_count(&build.mesh->desc);
+    size_t slot_count = LM_MAX(face_material_count(build.mesh), 1);
+    build.slot_ends = take_memory(&build, slot_count + 1, sizeof *build.slot_ends);
+    build.placed = take_memory(&build, triangle_count, sizeof *build.placed);
+    build.parts = take_memory(&build, slot_count, sizeof *build.parts);
     build.spans =
-        lm_allocate(context, slot_count + triangle_count / MESHLET_SPAN, sizeof *build.spans);
-    if (build.order.triangles && build.slot_ends && build.placed && build.parts && build.spans)
-        assemble_meshlets(context, &build, slot_count);
-
+        take_memory(&build, slot_count + triangle_count / MESHLET_SPAN, sizeof *build.spans);
+    if (build.order.triangles && build.slot_ends && build.placed && build.parts && build.spans) {
+        memset(build.slot_ends, 0, (slot_count + 1) * sizeof *build.slot_ends);
+        memset(build.parts, 0, slot_count * sizeof *build.parts);
+        assemble_meshlets(&build, slot_count);
+    }
     void *temporaries[] = {build.order.triangles, build.numbers, build.slot_ends,
                            build.placed,          build.parts,   build.spans};
-    for (size_t i = 0; i < LM_COUNT(temporaries); i++) lm_free(context, temporaries[i]);
+    for (size_t i = 0; i < LM_COUNT(temporaries); i++) give_memory_back(&build, temporaries[i]);
     return build.set;
+}
+
+MeshletSet *lm_build_meshlets(limn_context *context, const Mesh *mesh) {
+    return cut_in_order((MeshletBuild){
+        .context = context, .mesh = mesh, .order = lm_order_triangles(context, mesh)});
+}
+
+MeshletSet *lm_cut_meshlets(limn_context *context, const Mesh *mesh, OrderedTriangle *order,
+                            size_t count, Arena *arena) {
+    return cut_in_order((MeshletBuild){
+        .context = context, .arena = arena, .mesh = mesh, .order = {order, count, 0}});
 }
 
 typedef struct MeshQueue {

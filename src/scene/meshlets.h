@@ -76,6 +76,12 @@ struct Mesh;
 // Returns null without memory. Spreads over the threads unless it is called from a job.
 MeshletSet *lm_build_meshlets(limn_context *context, const struct Mesh *mesh);
 
+struct OrderedTriangle;
+
+// The same for triangles that are in order already, with all memory from an arena.
+MeshletSet *lm_cut_meshlets(limn_context *context, const struct Mesh *mesh,
+                            struct OrderedTriangle *order, size_t count, Arena *arena);
+
 // Brings the poses up to date, and the meshlets of the visible instances. Adds that work to
 // `stats`, if given.
 limn_result lm_update_meshlets(limn_scene *scene, limn_frame_stats *stats);

@@ -20,6 +20,13 @@ static inline limn_transform node_to_scene(const Pose *pose, uint32_t node) {
     return limn_compose(pose->desc.transform, pose->worlds[node]);
 }
 
+// A bone whose node the rig lacks stays where it was bound.
+static inline limn_transform bone_to_rig(const Rig *rig, const Pose *pose, const limn_bone *bone) {
+    return bone->node < rig->desc.node_count
+               ? limn_compose(pose->worlds[bone->node], bone->inverse_bind)
+               : limn_translation((Vec3){0});
+}
+
 // Where a node's weights are, among those of a pose.
 static inline float *node_weights(const Rig *rig, const Pose *pose, uint32_t node) {
     return (float *)pose->desc.weights + (rig->desc.nodes[node].weights - rig->weights);

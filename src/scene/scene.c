@@ -81,7 +81,7 @@ limn_result lm_resolve_handle(const limn_scene *scene, Kind kind, Handle handle,
 
 void lm_count_edit(limn_scene *scene, Kind kind, Object *object) {
     object->revision = ++scene->revision;
-    if (kind <= KIND_MESH || kind == KIND_INSTANCE) scene->surface_revision = scene->revision;
+    if (kind == KIND_TEXTURE || kind == KIND_MATERIAL) scene->material_revision = scene->revision;
 }
 
 // An object that replaces `old` under the same name borrows that name, so that moving an instance

@@ -5,6 +5,7 @@
 #include "scene/meshlets.h"
 #include "scene/mips.h"
 #include "scene/pool.h"
+#include "scene/primitives.h"
 
 typedef enum Kind {
     KIND_TEXTURE,
@@ -24,19 +25,36 @@ typedef struct SceneCache {
     void (*destroy)(limn_context *context, struct SceneCache *cache);
 } SceneCache;
 
-enum { CACHE_RAYS, CACHE_PATHS, CACHE_AMBIENT, CACHE_SHADOWS, CACHE_GROUND, CACHE_COUNT };
+enum {
+    CACHE_RAYS,
+    CACHE_PATHS,
+    CACHE_AMBIENT,
+    CACHE_SHADOWS,
+    CACHE_GROUND,
+    CACHE_SHAPES,
+    CACHE_COUNT
+};
+
+// What limn_draw's shapes have become, while the rasterizer draws them. Their slots follow the
+// pools'.
+typedef struct Transients {
+    const struct Instance *instances;
+    const struct Material *const *materials;
+    size_t instance_count, material_count;
+} Transients;
 
 struct limn_scene {
     limn_context *context;
     limn_scene *next; // in the context's list
     Pool pools[KIND_COUNT];
     limn_axis up;
-    limn_environment environment;                    // its image is the scene's own, packed
-    limn_color mean_radiance;                        // of that image
-    uint64_t revision;                               // counts every edit
-    uint64_t surface_revision, environment_revision; // its value when those last changed
-    uint64_t posed_revision, bounded_revision;       // and when instances last followed their poses
+    limn_environment environment;                     // its image is the scene's own, packed
+    limn_color mean_radiance;                         // of that image
+    uint64_t revision;                                // counts every edit
+    uint64_t material_revision, environment_revision; // when those, or textures, last changed
+    uint64_t posed_revision, bounded_revision; // and when instances last followed their poses
     SceneCache *caches[CACHE_COUNT];
+    Transients transients;
 };
 
 // The cache in a slot, which starts out as `size` bytes of zeros. Null without memory.
@@ -116,6 +134,7 @@ typedef struct Mesh {
                      // shape
     bool has_moved;  // since the meshlets were fitted
     void *motion;    // holds the description's targets, bones and capsules
+    struct CapsuleFit *fits; // one for each way in which it has been fitted
 } Mesh;
 
 // One allocation, which starts with the description's nodes.
@@ -152,6 +171,7 @@ typedef struct Instance {
     uint64_t followed_revision;      // when it last looked at its pose and its mesh
     struct Deformation *deformation; // null, or kept for reuse, unless `is_deformed`
     bool is_deformed;
+    Mesh *own_mesh; // of a transient one
 } Instance;
 
 typedef struct Light {
@@ -183,15 +203,7 @@ static inline Pose *scene_pose(const limn_scene *scene, limn_pose pose) {
 }
 
 static inline Mesh *instance_mesh(const limn_scene *scene, const Instance *instance) {
-    return scene_mesh(scene, instance->desc.mesh);
-}
-
-// A mesh is made of triangles, lines or points alone.
-static inline size_t primitive_count(const limn_mesh_desc *desc) {
-    return desc->triangle_count + desc->line_count + desc->point_count;
-}
-static inline size_t primitive_corners(const limn_mesh_desc *desc) {
-    return desc->point_count ? 1 : desc->line_count ? 2 : 3;
+    return instance->own_mesh ? instance->own_mesh : scene_mesh(scene, instance->desc.mesh);
 }
 
 // A triangle's index among its mesh's materials.
@@ -204,8 +216,18 @@ static inline size_t face_material_count(const Mesh *mesh) {
     return mesh->desc.face_materials ? mesh->desc.material_count : 1;
 }
 
+static inline size_t instance_slot_count(const limn_scene *scene) {
+    return scene->pools[KIND_INSTANCE].slot_count + scene->transients.instance_count;
+}
+
+static inline size_t material_slot_count(const limn_scene *scene) {
+    return scene->pools[KIND_MATERIAL].slot_count + 1 + scene->transients.material_count;
+}
+
 // The instance in a slot, or null if the slot is free or the instance hidden.
 static inline const Instance *visible_instance(const limn_scene *scene, size_t index) {
+    size_t pooled = scene->pools[KIND_INSTANCE].slot_count;
+    if (index >= pooled) return &scene->transients.instances[index - pooled];
     const Instance *instance = pool_at(&scene->pools[KIND_INSTANCE], index);
     return instance && !instance->desc.hidden ? instance : NULL;
 }
@@ -214,6 +236,7 @@ static inline const Instance *visible_instance(const limn_scene *scene, size_t i
 // stands for the default material.
 static inline uint32_t material_slot(const limn_scene *scene, const Instance *instance,
                                      const Mesh *mesh, size_t index) {
+    if (instance->own_mesh) return (uint32_t)(scene->pools[KIND_MATERIAL].slot_count + 1 + index);
     limn_material handle = instance->desc.material;
     if (!scene_material(scene, handle) && index < mesh->desc.material_count)
         handle = mesh->desc.materials[index];
@@ -223,9 +246,9 @@ static inline uint32_t material_slot(const limn_scene *scene, const Instance *in
 
 // Null for the default material.
 static inline const Material *material_in_slot(const limn_scene *scene, size_t slot) {
-    return slot < scene->pools[KIND_MATERIAL].slot_count
-               ? pool_at(&scene->pools[KIND_MATERIAL], slot)
-               : NULL;
+    size_t pooled = scene->pools[KIND_MATERIAL].slot_count;
+    if (slot > pooled) return scene->transients.materials[slot - pooled - 1];
+    return slot < pooled ? pool_at(&scene->pools[KIND_MATERIAL], slot) : NULL;
 }
 
 // Each of these finds the object holding a copy of the caller's description. It checks that, fills
@@ -276,6 +299,21 @@ static inline bool is_light_value(float value) { return value >= 0 && value <= F
 
 static inline bool is_light_color(limn_color c) {
     return is_light_value(c.r) && is_light_value(c.g) && is_light_value(c.b);
+}
+
+static inline float scaled_within_floats(float value, double factor) {
+    return (float)fmin(value * factor, FLT_MAX);
+}
+
+// So that a model looks the same at any size.
+static inline void scale_light(limn_light_desc *desc, double scale) {
+    if (desc->type == LIMN_LIGHT_DIRECTIONAL) return;
+    limn_color c = desc->intensity;
+    double area = fmin(scale * scale, DBL_MAX);
+    desc->intensity = (limn_color){scaled_within_floats(c.r, area), scaled_within_floats(c.g, area),
+                                   scaled_within_floats(c.b, area)};
+    desc->range = scaled_within_floats(desc->range, scale);
+    desc->radius = scaled_within_floats(desc->radius, scale);
 }
 
 static inline float spot_outer_angle(const limn_light_desc *desc) {

@@ -3,7 +3,6 @@
 #include "scene/spatial_order.h"
 
 #include "base/jobs.h"
-#include "scene/spot.h"
 
 enum {
     ORDER_SPAN = 1 << 14, // triangles for one job
@@ -99,6 +98,18 @@ static void sort_by_code(OrderedTriangle *items, OrderedTriangle *scratch, size_
         from = sorted;
     }
     if (from != items) memcpy(items, from, count * sizeof *items);
+}
+
+OrderedTriangle *lm_order_spots(const Spot *spots, size_t count, Arena *arena) {
+    OrderedTriangle *order = lm_arena_push(arena, 2 * count, sizeof *order);
+    if (!order) return NULL;
+    Box box = empty_box;
+    for (size_t i = 0; i < count; i++) box = grown_box(box, spots[i]);
+    MortonGrid grid = grid_around(box);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (OrderedTriangle){morton_code(&grid, spots[i]), i};
+    sort_by_code(order, order + count, count, ORDER_CODE_BITS);
+    return order;
 }
 
 static void corner_keys(const Mesh *mesh, uint32_t triangle, PositionKey keys[3]) {

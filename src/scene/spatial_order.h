@@ -1,7 +1,7 @@
 // Puts a mesh's drawable triangles in an order that keeps neighbours together.
 #pragma once
 
-#include "scene/scene.h"
+#include "scene/spot.h"
 
 typedef struct OrderedTriangle {
     uint32_t code; // the higher the first bit in which two differ, the further apart they lie
@@ -15,6 +15,10 @@ typedef struct SpatialOrder {
 } SpatialOrder;
 
 SpatialOrder lm_order_triangles(limn_context *context, const Mesh *mesh);
+
+// The same order for finite points, whose indices take the triangles' place. It lives in the arena;
+// null without memory.
+OrderedTriangle *lm_order_spots(const Spot *spots, size_t count, Arena *arena);
 
 static inline const float *corner_position(const Mesh *mesh, uint32_t triangle, int corner) {
     return mesh->vertices[mesh->corners[3 * (size_t)triangle + (size_t)corner]].position;

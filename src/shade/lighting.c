@@ -11,6 +11,8 @@ ShadeLight lm_shade_light(const limn_light_desc *desc, const View *view, float f
         .cone_offset = 1,
         .is_local = is_local,
     };
+    if (!is_local) light.radius = desc->radius * (float)(LM_PI / 180);
+    light.size = is_local ? desc->radius : tanf(light.radius);
     vec3_to_floats(view_direction(view, vec3_normalize(desc->direction)),
                    is_local ? light.axis : light.vector);
     if (is_local)
@@ -43,6 +45,7 @@ static ShadeLight *append_stand_in(Lighting *lighting, const View *view, SceneAx
 
     light->shader = shader;
     light->radius = key.radius;
+    light->size = tanf(key.radius);
     return light;
 }
 

@@ -3,7 +3,7 @@
 
 #include "scene/camera.h"
 
-// Three quads, so that each lane can fetch a light of its own.
+// It starts with quads, so that each lane can fetch a light of its own.
 typedef struct ShadeLight {
     float vector[3]; // a local light's position, or the unit direction to a directional one
     float range;     // infinite where there is no limit
@@ -12,6 +12,7 @@ typedef struct ShadeLight {
     float axis[3], cone_scale;
     limn_color intensity;
     float cone_offset;
+    float size;    // a local light's radius, or the tangent of a directional one's
     bool is_local; // a point or spot light
 
     // The rasterizer alone
@@ -19,7 +20,8 @@ typedef struct ShadeLight {
     bool is_fill;       // it casts no shadow
     limn_shader shader; // the only one that it lights; default: both
     float radius;       // the angle that a directional one fills
-    struct ShadowMap *shadow;
+    bool has_capsules;
+    struct ShadowMap *shadow, *walls; // the second serves its capsule shadows
 } ShadeLight;
 
 // The light as seen from `view`, or in any other frame of axes, with its intensity times `factor`.
@@ -30,7 +32,7 @@ typedef struct Lighting {
     ShadeLight *lights;
     limn_light_desc *descs; // of all the frame's lights, in the world's coordinates
     size_t count;
-    bool any_is_local, any_has_range;
+    bool any_is_local, any_has_range, has_shadows;
     float exposure;           // a factor
     limn_color phong_ambient; // exposed
 

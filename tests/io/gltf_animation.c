@@ -160,7 +160,7 @@ TEST(gpu_instances_lights_and_cameras_ride_on_their_nodes) {
     limn_light_desc bulb = light_named("bulb");
     assert_true(bulb.attachment.pose.generation);
     assert_vec3(bulb.direction, 0, 0, -1);
-    assert_true(is_near(bulb.intensity.r, 20) && is_near(bulb.range, 14));
+    assert_true(is_near(bulb.intensity.r, 5) && is_near(bulb.range, 7));
     limn_camera_desc lens = camera_named("lens");
     assert_int_equal(limn_detach_camera(scene, &lens), LIMN_OK);
     assert_vec3(lens.eye, 0, 0, 8);

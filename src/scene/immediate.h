@@ -1,0 +1,11 @@
+// The shapes of limn_draw. They wait in a list, and a frame joins them into a few meshes.
+#pragma once
+
+#include "scene/scene.h"
+
+// Fills the scene's transients, in the frame arena, with positions measured from `origin`. The
+// caller empties them again.
+limn_result lm_build_transients(limn_scene *scene, Vec3 origin, limn_frame_stats *stats);
+
+size_t lm_waiting_shapes(const limn_scene *scene);
+void lm_forget_shapes(limn_scene *scene);

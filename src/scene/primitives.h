@@ -1,0 +1,17 @@
+// A mesh is made of triangles, lines or points alone.
+#pragma once
+
+#include "base/base.h"
+
+static inline size_t primitive_count(const limn_mesh_desc *desc) {
+    return desc->triangle_count + desc->line_count + desc->point_count;
+}
+static inline size_t primitive_corners(const limn_mesh_desc *desc) {
+    return desc->point_count ? 1 : desc->line_count ? 2 : 3;
+}
+
+// Sets the count of triangles, lines or points, whichever have so many corners.
+static inline void count_primitives(limn_mesh_desc *desc, size_t corners, size_t count) {
+    size_t *counts[] = {&desc->point_count, &desc->line_count, &desc->triangle_count};
+    *counts[corners - 1] = count;
+}
