@@ -171,7 +171,7 @@ LM_WIDE ConeSection section_at(const CapsuleSights *seen, const LightCones *cone
 LM_WIDE vf section_covered(const CapsuleSights *seen, ConeSection section, float radius) {
     vf scale = vf_inverse(section.radius), width = vf_scale(scale, radius),
        miss = vf_mul(seen->miss, scale), span = vf_mul(seen->span, scale),
-       cap = vf_min(vf_scale(width, (float)LM_PI / 4), vf_splat(0.5f));
+       cap = vf_min(vf_scale(width, 0.6f), vf_splat(0.5f));
     vf across = vf_sub(disc_left_of(vf_add(miss, width)), disc_left_of(vf_sub(miss, width)));
     vf along = vf_sub(disc_left_of(vf_fma(vf_sub(seen->last, seen->nearest), span, cap)),
                       disc_left_of(vf_fma(vf_sub(seen->first, seen->nearest), span, vf_neg(cap))));

@@ -131,13 +131,14 @@ static double urge_to_split(const SkeletonFit *fit, uint32_t index) {
 // no joint is near that, straight across.
 static void split_at_joint(SkeletonFit *fit, uint32_t index) {
     Cloud *cloud = &fit->cloud;
-    double middle = 0, cut = DBL_MAX;
+    double first = DBL_MAX, last = 0, cut = DBL_MAX;
     LM_EACH_POINT(point, cloud, index) {
-
-        middle += (fit->nodes[point->node].distance +
-                   distance_to_node(fit, point->node, point->position)) /
-                  (double)cloud->clusters[index].count;
+        double along =
+            fit->nodes[point->node].distance + distance_to_node(fit, point->node, point->position);
+        first = fmin(first, along);
+        last = fmax(last, along);
     }
+    double middle = 0.55 * first + 0.45 * last; // since a hand or a foot draws out the second half
     LM_EACH_POINT(point, cloud, index)
     if (fabs(fit->nodes[point->node].distance - middle) < fabs(cut - middle))
         cut = fit->nodes[point->node].distance;

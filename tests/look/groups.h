@@ -11,3 +11,4 @@ int run_sameness_tests(void);
 int run_shadow_tests(void);
 int run_sunlit_tests(void);
 int run_tonemap_tests(void);
+int run_debug_tests(void);

@@ -111,3 +111,18 @@ Shape posed_puppet(limn_scene *scene, const Puppet *puppet, limn_pose pose) {
     }
     return posed;
 }
+
+limn_mesh add_shape(limn_scene *scene, limn_shape shape, limn_material_desc material) {
+    limn_mesh mesh;
+    assert_ok(limn_add_shape(scene, &shape, add_material(scene, material), &mesh));
+    return mesh;
+}
+
+limn_instance add_box(limn_scene *scene, limn_vec3 center, limn_vec3 size, limn_casting casting) {
+    return add_instance(scene,
+                        (limn_instance_desc){
+                            .mesh = add_shape(scene, (limn_shape){.type = LIMN_SHAPE_CUBE},
+                                              limn_diffuse_material(grey(1))),
+                            .transform = limn_compose(limn_translation(center), limn_scaling(size)),
+                            .casting = casting});
+}

@@ -24,3 +24,7 @@ limn_instance show_puppet(limn_scene *scene, const Puppet *puppet, limn_pose pos
 void contort(limn_scene *scene, Random *random, limn_pose pose);
 // Its triangles as the pose shows them in the scene, with flat normals.
 Shape posed_puppet(limn_scene *scene, const Puppet *puppet, limn_pose pose);
+
+limn_mesh add_shape(limn_scene *scene, limn_shape shape, limn_material_desc material);
+// A cube stretched to `size`.
+limn_instance add_box(limn_scene *scene, limn_vec3 center, limn_vec3 size, limn_casting casting);
