@@ -95,12 +95,31 @@ static Status apply_light_sizes(Setup *setup) {
     return STATUS_DONE;
 }
 
-// Either kind of light then looks about as large from the middle of the scene.
-static float default_radius(const Setup *setup, const limn_light_desc *light) {
+static Status distance_to_caster(const Setup *setup, limn_shadows shadows, limn_vec3 point,
+                                 double *distance) {
+    limn_render_desc frame = {.shadows = shadows, .capsule_budget = setup->options->capsules};
+    const limn_capsule *capsules;
+    size_t count;
+    TRY(check(setup->context, limn_get_capsules(setup->scene, &frame, &capsules, &count)));
+    *distance = count ? INFINITY : distance_between(point, scene_middle(setup));
+    for (size_t i = 0; i < count; i++)
+        *distance =
+            fmin(*distance,
+                 distance_between(point, point_between(capsules[i].ends[0], capsules[i].ends[1])));
+    return STATUS_DONE;
+}
+
+// Either kind of light then looks about as large from what casts its shadows.
+static Status give_default_size(const Setup *setup, limn_shadows shadows, limn_light_desc *light) {
     const float sun_degrees = 3, share_of_distance = 0.05f;
-    if (light->type == LIMN_LIGHT_DIRECTIONAL) return sun_degrees;
-    return share_of_distance *
-           (float)distance_between(light_position(setup, light), scene_middle(setup));
+    if (light->type == LIMN_LIGHT_DIRECTIONAL) {
+        light->radius = sun_degrees;
+        return STATUS_DONE;
+    }
+    double distance;
+    TRY(distance_to_caster(setup, shadows, light_position(setup, light), &distance));
+    light->radius = share_of_distance * (float)distance;
+    return STATUS_DONE;
 }
 
 Status size_lights(const Setup *setup, limn_shadows shadows) {
@@ -108,7 +127,8 @@ Status size_lights(const Setup *setup, limn_shadows shadows) {
         limn_light light = setup->sizeless_lights[i];
         limn_light_desc desc;
         TRY(check(setup->context, limn_get_light(setup->scene, light, &desc)));
-        desc.radius = casts_capsules(shadows) ? default_radius(setup, &desc) : 0;
+        desc.radius = 0;
+        if (casts_capsules(shadows)) TRY(give_default_size(setup, shadows, &desc));
         TRY(check(setup->context, limn_set_light(setup->scene, light, &desc)));
     }
     return STATUS_DONE;

@@ -20,9 +20,12 @@ double distance_between(limn_vec3 a, limn_vec3 b) {
     return hypot(hypot(a.x - b.x, a.y - b.y), a.z - b.z);
 }
 
+limn_vec3 point_between(limn_vec3 a, limn_vec3 b) {
+    return (limn_vec3){(a.x + b.x) / 2, (a.y + b.y) / 2, (a.z + b.z) / 2};
+}
+
 limn_vec3 scene_middle(const Setup *setup) {
-    limn_vec3 low = setup->info.low, high = setup->info.high;
-    return (limn_vec3){(low.x + high.x) / 2, (low.y + high.y) / 2, (low.z + high.z) / 2};
+    return point_between(setup->info.low, setup->info.high);
 }
 
 static void pass_on_warning(void *report, const char *message) {

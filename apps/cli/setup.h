@@ -47,6 +47,7 @@ Status load_scene(Setup *setup);
 void close_setup(Setup *setup);
 
 limn_vec3 scene_middle(const Setup *setup);
+limn_vec3 point_between(limn_vec3 a, limn_vec3 b);
 double distance_between(limn_vec3 a, limn_vec3 b);
 
 // A steady clock.

@@ -5,7 +5,7 @@ target_compile_definitions(cli_harness PUBLIC _GNU_SOURCE LIMN_PROGRAM="$<TARGET
 target_link_libraries(cli_harness PUBLIC PkgConfig::cmocka PkgConfig::cli_tests)
 add_dependencies(cli_harness limn_cli)
 
-foreach(module options render paths outputs info bench animation place examples)
+foreach(module options render paths outputs info bench animation place shadows examples)
   limn_add_test(cli_${module} test_${module}.c)
   target_link_libraries(test_cli_${module} PRIVATE cli_harness)
 endforeach()
