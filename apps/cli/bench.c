@@ -76,8 +76,10 @@ static Status time_frames(Setup *setup, limn_render_desc *picture, Timings *timi
     const Options *options = setup->options;
     size_t warmup = options->warmup == NOT_GIVEN ? setup->camera_count : (size_t)options->warmup;
     size_t frames = options->frames ? (size_t)options->frames : setup->frame_count;
+    // The first timed frame would otherwise find its pose and its shadows ready.
+    size_t lead = setup->fps > 0;
     for (size_t frame = 0; frame < warmup; frame++)
-        TRY(time_frame(setup, picture, frame, timings, false));
+        TRY(time_frame(setup, picture, frame + lead, timings, false));
     for (size_t frame = 0; frame < frames; frame++)
         TRY(time_frame(setup, picture, frame, timings, true));
 

@@ -104,7 +104,7 @@ static const Option table[] = {
     {"sun-radius",   0,   DRAWING,   &sun_radius_value,   AT(sun_radius),   "Light",
      "of every sun; it softens shadows (0; with capsules, 3)"},
     {"light-radius", 0,   DRAWING,   &radius_value,       AT(light_radius), "Light",
-     "of every lamp (0; with capsules, 5% of its distance from them)"},
+     "of every lamp (0; with capsules, 5% of its distance)"},
 
     {"animation",    0,   LOADING,   &animation_value,    AT(animation),    "Animation",
      "the clip that each model plays (the first in a window or with a\n"
