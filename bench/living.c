@@ -84,7 +84,7 @@ static void move_crowd(Stage *stage, bool is_tested, double time) {
 
 static limn_light_desc lamp_at(size_t index, double time) {
     return (limn_light_desc){
-        .position = {5.0 * (double)index - 7.5 + sin(time), 3.5, index % 2 ? 0.7 : -1.2},
+        .position = {5.0 * (double)index - 7.5 + sin(time), 2.8, index % 2 ? 0.7 : -1.2},
         .intensity = {12, 11, 9},
         .radius = 0.2f};
 }
@@ -96,11 +96,11 @@ static void add_lamps(Stage *stage, bool is_tested) {
     if (is_tested) stage->frame.shadows = LIMN_SHADOWS_CAPSULE;
 }
 
-// Three metres before the camera, as far as the nave allows, so that its shadows are in view.
+// Five metres before the camera, as far as the nave allows, so that its shadows are in view.
 static void move_walker(Stage *stage, bool is_tested, double time) {
     (void)is_tested;
     limn_vec3 eye = stage->frame.camera->eye, target = stage->frame.camera->target;
-    double scale = 3 / hypot(target.x - eye.x, target.z - eye.z);
+    double scale = 5 / hypot(target.x - eye.x, target.z - eye.z);
     limn_vec3 place = {fmin(fmax(eye.x + scale * (target.x - eye.x), -9), 9), 0,
                        fmin(fmax(eye.z + scale * (target.z - eye.z), -1.2), 0.7)};
     check(limn_move_pose(stage->scene, stage->poses[0], limn_translation(place)));

@@ -101,7 +101,7 @@ void lm_fit_cluster(Cloud *cloud, uint32_t index) {
     low = fmax(low, -sqrt(5 * variance));
     high = fmin(high, sqrt(5 * variance));
     limn_capsule *capsule = &cluster->capsule;
-    for (int step = 0; step < (cloud->is_solid ? 2 : 4); step++) {
+    for (int step = 0; step < (cloud->is_solid ? 2 : 10); step++) {
         double inset = fmin(capsule->radius, (high - low) / 2), sum = 0;
         capsule->ends[0] = vec3_add_scaled(cluster->mean, cluster->axes[0], low + inset);
         capsule->ends[1] = vec3_add_scaled(cluster->mean, cluster->axes[0], high - inset);
