@@ -23,6 +23,16 @@ static bool is_skinned(const limn_scene *scene, const Instance *instance) {
     return instance->is_deformed && instance_mesh(scene, instance)->desc.bone_count;
 }
 
+// Glass casts into no map either.
+static bool is_all_glass(const limn_scene *scene, const Instance *instance) {
+    const Mesh *mesh = instance_mesh(scene, instance);
+    for (size_t i = 0; i < face_material_count(mesh); i++) {
+        const Material *material = material_in_slot(scene, material_slot(scene, instance, mesh, i));
+        if (!material || !is_shadowless_glass(&material->desc)) return false;
+    }
+    return true;
+}
+
 // Under capsule shadows, a rigid instance is taken to cast them until its fit says otherwise.
 static uint8_t first_role(const limn_scene *scene, limn_shadows shadows, const Instance *instance) {
     if (!instance || !instance_mesh(scene, instance)->desc.triangle_count) return 0;
@@ -31,6 +41,7 @@ static uint8_t first_role(const limn_scene *scene, limn_shadows shadows, const I
     case LIMN_CAST_CAPSULES: return CASTS_CAPSULES;
     case LIMN_CAST_NOTHING: return 0;
     default:
+        if (shadows != LIMN_SHADOWS_MAP && is_all_glass(scene, instance)) return 0;
         if (shadows == LIMN_SHADOWS_CAPSULE)
             return instance->own_mesh ? STOPS_CAPSULES : CASTS_CAPSULES;
         return shadows == LIMN_SHADOWS_MIXED && is_skinned(scene, instance) ? CASTS_CAPSULES

@@ -21,6 +21,10 @@ typedef struct Casters {
     uint32_t *slot_owners;
 } Casters;
 
+static inline bool is_shadowless_glass(const limn_material_desc *desc) {
+    return desc->transmission >= 0.5f;
+}
+
 // The poses are up to date. Returns false without memory.
 bool lm_find_casters(limn_scene *scene, const limn_render_desc *desc, Casters *casters);
 

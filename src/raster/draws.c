@@ -268,7 +268,7 @@ static bool apply_material(const Frame *frame, Draw *draw) {
     draw->mirrored &= mesh->triangle_count > 0;
 
     if (has_mask && desc->alpha < desc->alpha_cutoff) return false;
-    if (frame->purpose == FOR_SHADOWS) return mesh->triangle_count && desc->transmission < 0.5f;
+    if (frame->purpose == FOR_SHADOWS) return mesh->triangle_count && !is_shadowless_glass(desc);
     if (frame->purpose == FOR_BACKDROP) return !draw->shows_backdrop;
     return mesh->triangle_count || frame->desc.mode == LIMN_MODE_RASTER;
 }

@@ -34,9 +34,10 @@ typedef struct ShadowCache {
     unsigned clock;
 } ShadowCache;
 
-// Filters read four floats at a time.
+// Filters read four floats at a time, and so may reach into the cells.
 static size_t sheet_bytes(const ShadowMap *map) {
-    return ((size_t)map->source.side * (size_t)map->source.side + 4) * sizeof(float);
+    size_t texels = sheet_cells_start(map->source.side);
+    return (texels + texels / SHEET_CELL / SHEET_CELL) * sizeof(float);
 }
 
 static SpareSheet **spare_sheets(ShadowCache *cache, const ShadowMap *map) {
@@ -306,6 +307,33 @@ static View sheet_view(const ShadowMap *map, int32_t key) {
     return view;
 }
 
+static float deepest_in_cell(const float *corner, int side) {
+    Spot deepest = {0};
+    LM_UNROLL
+    for (int i = 0; i < SHEET_CELL * SHEET_CELL; i += 4) {
+        Spot four;
+        memcpy(&four, corner + i / SHEET_CELL * side + i % SHEET_CELL, sizeof four);
+        deepest = pick_spot(four > deepest, four, deepest);
+    }
+    return LM_MAX(LM_MAX(deepest[0], deepest[1]), LM_MAX(deepest[2], deepest[3]));
+}
+
+static void summarize_sheet(float *depths, int side) {
+    enum { MOST = SHARP_SIDE / SHEET_CELL };
+    int count = side / SHEET_CELL;
+    float own[MOST + 2][MOST + 2] = {0}, *cells = depths + sheet_cells_start(side);
+    for (int y = 0; y < count; y++)
+        for (int x = 0; x < count; x++)
+            own[y + 1][x + 1] = deepest_in_cell(depths + SHEET_CELL * (y * side + x), side);
+    for (int y = 0; y < count; y++)
+        for (int x = 0; x < count; x++) {
+            float deepest = 0;
+            LM_UNROLL
+            for (int i = 0; i < 9; i++) deepest = LM_MAX(deepest, own[y + i / 3][x + i % 3]);
+            *cells++ = deepest;
+        }
+}
+
 static limn_result add_sheet(Rasterizer *rasterizer, const SheetRequest *request) {
     limn_scene *scene = rasterizer->scene;
     limn_context *context = scene->context;
@@ -324,6 +352,7 @@ static limn_result add_sheet(Rasterizer *rasterizer, const SheetRequest *request
         give_back_sheet_memory(cache, map, depths);
         return result;
     }
+    if (map->source.softness == 0) summarize_sheet(depths, map->source.side);
     memmove(map->sheets + place + 1, map->sheets + place,
             (map->sheet_count++ - place) * sizeof *map->sheets);
     map->sheets[place] = (ShadowSheet){request->key, map->clock - 1, depths};

@@ -9,6 +9,11 @@
 // levels, which leaves the column's top bits for the face of its cube.
 enum { KEY_FACE = 11, KEY_ROW = 14, KEY_LEVEL = 28 };
 
+// A sharp sheet's depths are followed by the greatest within each cell and the eight around it.
+enum { SHEET_CELL = 8 };
+
+static inline size_t sheet_cells_start(int side) { return (size_t)side * (size_t)side; }
+
 typedef struct ShadowSheet {
     int32_t key;
     atomic_uint last_used;

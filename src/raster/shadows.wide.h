@@ -49,8 +49,9 @@ LM_WIDE SheetPoints find_sheet_points(const Frame *frame, const ShadowMap *map,
     vi power =
         vi_max(vi_keep_bits(vi_offset(ratio, (128 << 23) - 1), 255 << 23), vi_splat(127 << 23));
     vf cells = vf_from_bits(power);
-    SheetPoints at = {.texel = vf_mul(coarsest, vf_from_bits(vi_sub(vi_splat(254 << 23), power))),
-                      .coarseness = vf_from_bits(vi_sub(power, ratio))};
+    SheetPoints at;
+    at.texel = vf_mul(coarsest, vf_from_bits(vi_sub(vi_splat(254 << 23), power)));
+    at.coarseness = vf_from_bits(vi_sub(power, ratio));
 
     // As in the path tracer, light that grazes a flat triangle is taken from the smooth surface.
     vf grazing = vf_saturate(
@@ -84,6 +85,20 @@ LM_WIDE void spline_weights(vf fraction, vf weights[3]) {
     weights[0] = vf_scale(vf_square(vf_complement(fraction)), 0.5f);
     weights[2] = vf_scale(vf_square(fraction), 0.5f);
     weights[1] = vf_complement(vf_add(weights[0], weights[2]));
+}
+
+// Whether the lanes all lie deeper than any texel around the first of them, as most of a shadow
+// does.
+LM_WIDE bool is_deep_in_shadow(const float *sheet, int side, const SheetPoints *at,
+                               unsigned lanes) {
+    size_t first = (size_t)__builtin_ctz(lanes);
+    int column = (int)vf_lane(&at->x, first) / SHEET_CELL,
+        row = (int)vf_lane(&at->y, first) / SHEET_CELL;
+    vf off_middle = vf_max(vf_abs(vf_offset(at->x, -((float)column + 0.5f) * SHEET_CELL)),
+                           vf_abs(vf_offset(at->y, -((float)row + 0.5f) * SHEET_CELL)));
+    float deepest = sheet[sheet_cells_start(side) + (size_t)(row * (side / SHEET_CELL) + column)];
+    return !(lanes & ~vm_bits(vm_and(vf_less(off_middle, vf_splat(1.5f * SHEET_CELL - 1)),
+                                     vf_less(vf_splat(deepest), at->depth))));
 }
 
 // Returns the share of the light that is blocked.
@@ -175,6 +190,8 @@ static void apply_map(const Frame *frame, RasterWorker *worker, ShadowMap *map,
                               start_spiral(map, sheet, &at[i], query->points[i].face_normal,
                                            query->points[i].pixel),
                               &at[i], in_sheet, query->soft_taps)
+            : is_deep_in_shadow(sheet, map->source.side, &at[i], in_sheet)
+                ? vf_splat(1)
                 : sharp_shadow(sheet, map->source.side, &at[i]);
         // The filter's weights need not sum to exactly 1.
         vf passing = vf_keep(vf_less(blocked, vf_splat(0.9999f)), vf_complement(blocked));
