@@ -46,7 +46,8 @@ static void choose_clips_of(Setup *setup, Player *player, const char *name) {
         if (!takes_all && index != wanted) continue;
         player->playbacks =
             must_have(realloc(player->playbacks, (player->count + 1) * sizeof(limn_playback)));
-        player->playbacks[player->count++] = (limn_playback){.clip = clip, .weight = 1};
+        player->playbacks[player->count++] =
+            (limn_playback){.clip = clip, .weight = 1, .loop = true};
         setup->duration = fmax(setup->duration, desc.duration);
     }
 }
@@ -139,14 +140,8 @@ Status show_time(const Setup *setup, double seconds) {
     for (size_t p = 0; p < setup->player_count; p++) {
         const Player *player = &setup->players[p];
         if (!player->count) continue;
-        for (size_t i = 0; i < player->count; i++) {
-            limn_playback *playback = &player->playbacks[i];
-            limn_clip_desc clip;
-            TRY(check(setup->context, limn_get_clip(setup->scene, playback->clip, &clip)));
-            playback->time = seconds + head_start(player);
-            // Keys are floats, so the time that a user types for the end may lie just past it.
-            playback->loop = playback->time < 0 || playback->time > clip.duration * (1 + 1e-6);
-        }
+        for (size_t i = 0; i < player->count; i++)
+            player->playbacks[i].time = seconds + head_start(player);
         TRY(check(setup->context,
                   limn_blend_clips(setup->scene, player->pose, player->playbacks, player->count)));
     }

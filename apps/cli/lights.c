@@ -13,14 +13,17 @@ Status load_environment(Setup *setup) {
                                      : limn_set_environment(setup->scene, &environment->value));
 }
 
-// The position of a light that is attached is in its node's space.
-static limn_vec3 light_position(const Setup *setup, const limn_light_desc *light) {
-    limn_transform node;
-    if (!light->attachment.pose.generation ||
-        limn_get_node_transform(setup->scene, light->attachment, &node) != LIMN_OK)
-        return light->position;
-    limn_transform place = limn_compose(node, limn_translation(light->position));
-    return (limn_vec3){place.m[12], place.m[13], place.m[14]};
+// The light as it stands in the scene.
+static limn_light_desc detached(const Setup *setup, limn_light_desc light) {
+    limn_detach_light(setup->scene, &light);
+    return light;
+}
+
+// An attached light's own radius is in its model's units.
+static void set_radius(const Setup *setup, limn_light_desc *light, double radius) {
+    light->radius = 1;
+    double scale = detached(setup, *light).radius;
+    light->radius = scale > 0 ? (float)(radius / scale) : 0;
 }
 
 // An irradiance of pi shows a surface in its own colour. A point light gives that at the middle of
@@ -28,7 +31,7 @@ static limn_vec3 light_position(const Setup *setup, const limn_light_desc *light
 static limn_color default_strength(const Setup *setup, const limn_light_desc *light) {
     double reach = 1;
     if (light->type != LIMN_LIGHT_DIRECTIONAL)
-        reach = fmax(distance_between(light_position(setup, light), scene_middle(setup)),
+        reach = fmax(distance_between(light->position, scene_middle(setup)),
                      distance_between(setup->info.low, setup->info.high) / 4);
     float strength = (float)(M_PI * reach * reach);
     return (limn_color){strength, strength, strength};
@@ -47,6 +50,7 @@ static Status dim_blinding_lights(Setup *setup) {
     double brightest = 0;
     for (limn_light light = {0}; (light = limn_next_light(setup->scene, light)).generation;) {
         TRY(check(setup->context, limn_get_light(setup->scene, light, &desc)));
+        desc = detached(setup, desc);
         limn_color color = desc.intensity;
         brightest = fmax(brightest, fmaxf(fmaxf(color.r, color.g), color.b) /
                                         default_strength(setup, &desc).r);
@@ -84,7 +88,7 @@ static Status apply_light_sizes(Setup *setup) {
         double radius =
             desc.type == LIMN_LIGHT_DIRECTIONAL ? options->sun_radius : options->light_radius;
         if (!isnan(radius)) {
-            desc.radius = (float)radius;
+            set_radius(setup, &desc, radius);
             TRY(check(setup->context, limn_set_light(setup->scene, light, &desc)));
         } else if (desc.radius == 0) {
             setup->sizeless_lights = must_have(
@@ -117,8 +121,8 @@ static Status give_default_size(const Setup *setup, limn_shadows shadows, limn_l
         return STATUS_DONE;
     }
     double distance;
-    TRY(distance_to_caster(setup, shadows, light_position(setup, light), &distance));
-    light->radius = share_of_distance * (float)distance;
+    TRY(distance_to_caster(setup, shadows, detached(setup, *light).position, &distance));
+    set_radius(setup, light, share_of_distance * distance);
     return STATUS_DONE;
 }
 

@@ -496,6 +496,9 @@ LIMN_API limn_result limn_remove_light(limn_scene *scene, limn_light light);
 LIMN_API limn_light limn_find_light(const limn_scene *scene, const char *name);
 LIMN_API limn_light limn_next_light(const limn_scene *scene, limn_light previous);
 
+// Turns an attached light into one that stands in the scene, where its node now is.
+LIMN_API limn_result limn_detach_light(limn_scene *scene, limn_light_desc *light);
+
 // Blinn-Phong takes an environment's mean radiance as its ambient term.
 typedef enum limn_environment_type {
     // Three soft boxes in a grey room; a directional light in the scene replaces the brightest.
@@ -684,7 +687,7 @@ typedef struct limn_playback {
     limn_clip clip; // of the pose's rig
     double time;
     float weight; // not negative
-    bool loop;    // the time wraps round the clip's duration
+    bool loop;    // a time before the start or after the end wraps round
 } limn_playback;
 
 // Sets all of a pose's joints and weights. Each is the weighted mean of the clips that move it, and
@@ -692,7 +695,7 @@ typedef struct limn_playback {
 // 1 - t and t cross-fade, clips for different nodes play together, and none at all give the rest.
 LIMN_API limn_result limn_blend_clips(limn_scene *scene, limn_pose pose,
                                       const limn_playback *playbacks, size_t count);
-// The same for one clip, in a loop. The time of its end still shows the end.
+// The same for one clip, in a loop.
 LIMN_API limn_result limn_play_clip(limn_scene *scene, limn_pose pose, limn_clip clip, double time);
 
 // The first node of that name in the pose's rig. Its pose is null if there is none.

@@ -3,7 +3,7 @@
 
 // When Assimp 5.2 joins vertices, it repeats a weight for each of them.
 static bool has_influence(Influences influences, size_t vertex, size_t bone) {
-    for (int i = 0; i < BONES_PER_VERTEX; i++)
+    for (int i = 0; i < VERTEX_BONES; i++)
         if (influences.bones[vertex][i] == bone) return true;
     return false;
 }

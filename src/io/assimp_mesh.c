@@ -41,9 +41,9 @@ static const void *gather_for_welded(Loader *loader, const WeldedMesh *welded, c
 static void gather_deformers_for_welded(Loader *loader, const WeldedMesh *welded,
                                         limn_mesh_desc *desc) {
     desc->bone_indices =
-        gather_for_welded(loader, welded, desc->bone_indices, BONES_PER_VERTEX * sizeof(uint16_t));
+        gather_for_welded(loader, welded, desc->bone_indices, VERTEX_BONES * sizeof(uint16_t));
     desc->bone_weights =
-        gather_for_welded(loader, welded, desc->bone_weights, BONES_PER_VERTEX * sizeof(float));
+        gather_for_welded(loader, welded, desc->bone_weights, VERTEX_BONES * sizeof(float));
     if (desc->target_count == 0) return;
     limn_morph_target *targets =
         lm_load_allocate_zeroed(loader, desc->target_count, sizeof *targets);

@@ -211,10 +211,9 @@ limn_result lm_load_instance(Loader *loader, const char *name, limn_mesh mesh, A
 
 bool lm_load_light(Loader *loader, limn_light_desc desc, Anchor anchor) {
     limn_transform world = attach_to_anchor(loader, anchor, &desc.attachment);
-    if (desc.type != LIMN_LIGHT_DIRECTIONAL) desc.position = transform_point(&world, desc.position);
-    desc.direction = vec3_normalize(transform_direction(&world, desc.direction));
+    if (!desc.attachment.pose.generation) lm_place_light(&desc, &world, loader->scale);
     if (desc.type != LIMN_LIGHT_POINT && !(vec3_length(desc.direction) > 0)) return false;
-    if (!desc.attachment.pose.generation) scale_light(&desc, loader->scale);
+
     load_object(loader, LOADED_LIGHT, &desc);
     return true;
 }
@@ -227,23 +226,9 @@ static bool is_usable_camera(const limn_camera_desc *desc) {
     return distance > 0 && isfinite(distance) && has_lens && has_depth;
 }
 
-// As limn_detach_camera does for one that is attached.
-static void place_loaded_camera(const Loader *loader, Anchor anchor, limn_camera_desc *desc) {
-    Vec3 sight = transform_direction(&anchor.world, vec3_sub(desc->target, desc->eye));
-    Vec3 forward = transform_direction(&loader->transform, vec3_normalize(sight));
-    limn_transform world = limn_compose(loader->transform, anchor.world);
-    double scale = vec3_length(forward);
-    desc->eye = transform_point(&world, desc->eye);
-    desc->target = vec3_add(desc->eye, forward);
-    desc->up = vec3_normalize(transform_direction(&world, desc->up));
-    desc->ortho_height *= scale;
-    desc->near_plane *= scale;
-    desc->far_plane *= scale;
-}
-
 bool lm_load_camera(Loader *loader, limn_camera_desc desc, Anchor anchor) {
-    attach_to_anchor(loader, anchor, &desc.attachment);
-    if (!desc.attachment.pose.generation) place_loaded_camera(loader, anchor, &desc);
+    limn_transform world = attach_to_anchor(loader, anchor, &desc.attachment);
+    if (!desc.attachment.pose.generation) lm_place_camera(&desc, &world, loader->scale);
     if (!is_usable_camera(&desc)) return false;
     load_object(loader, LOADED_CAMERA, &desc);
     return true;

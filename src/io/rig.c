@@ -16,11 +16,11 @@ void lm_add_influence(Loader *loader, Influences influences, size_t vertex, uint
     if (!(weight > 0)) return;
     float *weights = influences.weights[vertex];
     int least = 0;
-    for (int i = 1; i < BONES_PER_VERTEX; i++)
+    for (int i = 1; i < VERTEX_BONES; i++)
         if (weights[i] < weights[least]) least = i;
     if (weights[least] > 0 && !loader->warned_of_joints) {
         lm_load_warn(loader, "of the joints that move a vertex, only the strongest %d are used",
-                     BONES_PER_VERTEX);
+                     VERTEX_BONES);
         loader->warned_of_joints = true;
     }
     if (weight <= weights[least]) return;

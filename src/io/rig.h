@@ -3,12 +3,10 @@
 
 #include "io/loader.h"
 
-enum { BONES_PER_VERTEX = 4 };
-
 // The bones that a mesh's vertices follow, packed as in its description.
 typedef struct Influences {
-    uint16_t (*bones)[BONES_PER_VERTEX];
-    float (*weights)[BONES_PER_VERTEX];
+    uint16_t (*bones)[VERTEX_BONES];
+    float (*weights)[VERTEX_BONES];
 } Influences;
 
 // Gives the description's vertices no weights yet, in the loader's memory.

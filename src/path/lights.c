@@ -1,13 +1,12 @@
 // Lists a scene's emitters and suns.
 #include "path/lights.h"
 
-#include "scene/pose.h"
 #include "scene/spatial_order.h"
 
 #include <stdlib.h>
 
 typedef struct LightSearch {
-    const limn_scene *scene;
+    limn_scene *scene;
     const World *world;
     Lights *lights;
 } LightSearch;
@@ -131,9 +130,7 @@ static bool add_punctual_lights(const LightSearch *search) {
         .eye = search->world->origin, .right = {1, 0, 0}, .down = {0, 1, 0}, .forward = {0, 0, 1}};
     lights->suns = lm_allocate(search->scene->context, pool->live_count, sizeof *lights->suns);
     for (size_t i = 0; lights->suns && i < pool->slot_count; i++) {
-        const Light *source = pool_at(pool, i);
-        limn_light_desc desc =
-            source ? lm_placed_light(search->scene, source) : (limn_light_desc){0};
+        limn_light_desc desc = lm_shining_light(search->scene, i);
         if (is_black(desc.intensity)) continue;
         ShadeLight light = lm_shade_light(&desc, &world_axes, 1);
         if (!light.is_local) {
@@ -148,7 +145,7 @@ static bool add_punctual_lights(const LightSearch *search) {
     return lights->suns != NULL;
 }
 
-bool lm_gather_lights(const limn_scene *scene, const World *world, Lights *lights) {
+bool lm_gather_lights(limn_scene *scene, const World *world, Lights *lights) {
     limn_context *context = scene->context;
     LightSearch search = {scene, world, lights};
     size_t *firsts = lights->first_entries =

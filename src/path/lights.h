@@ -49,7 +49,7 @@ typedef struct Lights {
 } Lights;
 
 // Fills zeroed lights. Returns false without memory.
-bool lm_gather_lights(const limn_scene *scene, const World *world, Lights *lights);
+bool lm_gather_lights(limn_scene *scene, const World *world, Lights *lights);
 void lm_free_lights(limn_context *context, Lights *lights);
 
 // Reorders the emitters. `places` receives the new index of each. Returns false without memory.

@@ -37,24 +37,27 @@ limn_result lm_adopt_camera(limn_scene *scene, Object *object) {
                                          ((Camera *)object)->desc.attachment);
 }
 
-// As in glTF, a node's scale does not change the lens. The pose's own does, with the scene's units.
+void lm_place_camera(limn_camera_desc *camera, const limn_transform *to_scene, double model_scale) {
+    Vec3 sight = vec3_sub(camera->target, camera->eye);
+    camera->eye = transform_point(to_scene, camera->eye);
+    camera->target =
+        vec3_add_scaled(camera->eye, vec3_normalize(transform_direction(to_scene, sight)),
+                        model_scale * vec3_length(sight));
+    camera->up = vec3_normalize(transform_direction(to_scene, camera->up));
+    camera->ortho_height *= model_scale;
+    camera->near_plane *= model_scale;
+    camera->far_plane *= model_scale;
+    camera->attachment = (limn_attachment){0};
+}
+
 limn_result limn_detach_camera(limn_scene *scene, limn_camera_desc *camera) {
     if (!scene) return LIMN_ERROR_ARGUMENT;
     if (!camera) return lm_fail(scene->context, LIMN_ERROR_ARGUMENT, "the camera is null");
     if (!camera->attachment.pose.generation) return LIMN_OK;
     limn_transform to_scene;
     LM_TRY(limn_get_node_transform(scene, camera->attachment, &to_scene));
-    double scale = mean_scale(&scene_pose(scene, camera->attachment.pose)->desc.transform);
-    Vec3 sight = vec3_sub(camera->target, camera->eye);
-    camera->eye = transform_point(&to_scene, camera->eye);
-    camera->target =
-        vec3_add_scaled(camera->eye, vec3_normalize(transform_direction(&to_scene, sight)),
-                        scale * vec3_length(sight));
-    camera->up = vec3_normalize(transform_direction(&to_scene, camera->up));
-    camera->ortho_height *= scale;
-    camera->near_plane *= scale;
-    camera->far_plane *= scale;
-    camera->attachment = (limn_attachment){0};
+    lm_place_camera(camera, &to_scene,
+                    mean_scale(&scene_pose(scene, camera->attachment.pose)->desc.transform));
     return LIMN_OK;
 }
 

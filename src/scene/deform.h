@@ -4,8 +4,6 @@
 
 #include "scene/spot.h"
 
-enum { VERTEX_BONES = 4 };
-
 typedef struct BoneMatrix {
     Spot columns[4];
 } BoneMatrix;

@@ -169,7 +169,8 @@ static void mix_in(const Rig *rig, Pose *pose, uint32_t node, limn_property prop
 static void mix_in_clip(const Rig *rig, Pose *pose, const limn_clip_desc *clip,
                         const limn_playback *playback) {
     double time = playback->time;
-    if (playback->loop && clip->duration > 0 && (time < 0 || (float)time > (float)clip->duration))
+    // Keys are floats, so the time that a user gives for the end may lie just past it.
+    if (playback->loop && clip->duration > 0 && (time < 0 || time > clip->duration * (1 + 1e-6)))
         time -= clip->duration * floor(time / clip->duration);
     time = LM_CLAMP(time, -FLT_MAX, FLT_MAX);
     for (const limn_track *track = clip->tracks; track < clip->tracks + clip->track_count;

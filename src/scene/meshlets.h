@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/context.h"
+#include "scene/primitives.h"
 
 enum {
     MESHLET_VERTICES = 64,   // a byte table of these fills one vector
@@ -32,7 +33,7 @@ typedef struct Meshlet {
 // What a meshlet of a pliable mesh is moved by.
 typedef struct MeshletLinks {
     uint32_t vertices[MESHLET_VERTICES];
-    uint16_t bones[4 * MESHLET_VERTICES];
+    uint16_t bones[VERTEX_BONES * MESHLET_VERTICES];
     int bone_count;
 } MeshletLinks;
 

@@ -176,17 +176,3 @@ limn_result limn_get_node_transform(limn_scene *scene, limn_attachment node,
     *transform = node_to_scene(pose, node.node);
     return LIMN_OK;
 }
-
-limn_light_desc lm_placed_light(const limn_scene *scene, const Light *light) {
-    limn_light_desc desc = light->desc;
-    const Pose *pose = scene_pose(scene, desc.attachment.pose);
-    if (!pose) return desc;
-    limn_transform to_scene = node_to_scene(pose, desc.attachment.node);
-    desc.position = transform_point(&to_scene, desc.position);
-    scale_light(&desc, mean_scale(&pose->desc.transform));
-    desc.direction = vec3_normalize(transform_direction(&to_scene, desc.direction));
-    if (!vec3_is_finite(desc.position) ||
-        (desc.type != LIMN_LIGHT_POINT && !(vec3_length(desc.direction) > 0)))
-        desc.intensity = (limn_color){0};
-    return desc;
-}

@@ -34,7 +34,3 @@ static inline float *node_weights(const Rig *rig, const Pose *pose, uint32_t nod
 
 // Puts every joint and weight at rest.
 void lm_relax_pose(const Rig *rig, Pose *pose);
-
-// The light as it stands in the scene, once the poses are up to date. One that its node leaves
-// without a place or a direction is black.
-limn_light_desc lm_placed_light(const limn_scene *scene, const Light *light);

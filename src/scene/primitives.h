@@ -1,7 +1,9 @@
-// A mesh is made of triangles, lines or points alone.
+// What meshes are made of: each has triangles, lines or points alone.
 #pragma once
 
 #include "base/base.h"
+
+enum { VERTEX_BONES = 4 }; // that move one vertex
 
 static inline size_t primitive_count(const limn_mesh_desc *desc) {
     return desc->triangle_count + desc->line_count + desc->point_count;

@@ -301,20 +301,15 @@ static inline bool is_light_color(limn_color c) {
     return is_light_value(c.r) && is_light_value(c.g) && is_light_value(c.b);
 }
 
-static inline float scaled_within_floats(float value, double factor) {
-    return (float)fmin(value * factor, FLT_MAX);
-}
+// These take a light or a camera from a node's space to the scene's. As in glTF, the node's scale
+// changes neither a light's reach nor a lens. That of the whole model does, so that it looks the
+// same at any size.
+void lm_place_light(limn_light_desc *light, const limn_transform *to_scene, double model_scale);
+void lm_place_camera(limn_camera_desc *camera, const limn_transform *to_scene, double model_scale);
 
-// So that a model looks the same at any size.
-static inline void scale_light(limn_light_desc *desc, double scale) {
-    if (desc->type == LIMN_LIGHT_DIRECTIONAL) return;
-    limn_color c = desc->intensity;
-    double area = fmin(scale * scale, DBL_MAX);
-    desc->intensity = (limn_color){scaled_within_floats(c.r, area), scaled_within_floats(c.g, area),
-                                   scaled_within_floats(c.b, area)};
-    desc->range = scaled_within_floats(desc->range, scale);
-    desc->radius = scaled_within_floats(desc->radius, scale);
-}
+// The light in a slot, as it stands in the scene. It is black if the slot is free, or if its node
+// leaves it without a place or a direction.
+limn_light_desc lm_shining_light(limn_scene *scene, size_t slot);
 
 static inline float spot_outer_angle(const limn_light_desc *desc) {
     return desc->outer_angle != 0 ? desc->outer_angle : 45;

@@ -1,6 +1,5 @@
 #include "shade/lighting.h"
 
-#include "scene/pose.h"
 #include "shade/ambient.h"
 
 ShadeLight lm_shade_light(const limn_light_desc *desc, const View *view, float factor) {
@@ -49,7 +48,7 @@ static ShadeLight *append_stand_in(Lighting *lighting, const View *view, SceneAx
     return light;
 }
 
-bool lm_prepare_lighting(const limn_scene *scene, const View *view, float exposure_stops,
+bool lm_prepare_lighting(limn_scene *scene, const View *view, float exposure_stops,
                          const Ambient *ambient, Lighting *lighting) {
     const Pool *pool = &scene->pools[KIND_LIGHT];
     Arena *arena = &scene->context->frame_arena;
@@ -71,8 +70,7 @@ bool lm_prepare_lighting(const limn_scene *scene, const View *view, float exposu
     vec3_to_floats(view_direction(view, axes.front), lighting->to_scene_axes.rows[2]);
 
     for (size_t i = 0; i < pool->slot_count; i++) {
-        const Light *light = pool_at(pool, i);
-        limn_light_desc desc = light ? lm_placed_light(scene, light) : (limn_light_desc){0};
+        limn_light_desc desc = lm_shining_light(scene, i);
         if (!is_black(desc.intensity)) append_light(lighting, view, &desc);
     }
     for (size_t i = 0; studio && !pool->live_count && i < STUDIO_LIGHTS; i++) {

@@ -43,7 +43,7 @@ typedef struct Lighting {
 } Lighting;
 
 // The lights live in the frame arena. `ambient` may be null. Returns false without memory.
-bool lm_prepare_lighting(const limn_scene *scene, const View *view, float exposure_stops,
+bool lm_prepare_lighting(limn_scene *scene, const View *view, float exposure_stops,
                          const struct Ambient *ambient, Lighting *lighting);
 
 // The lights that can reach into a box, copied to `room`.
