@@ -72,7 +72,7 @@ static void present_with_overlay(const Viewer *viewer) {
         mark_pick(viewer, &panels);
         if (!viewer->hides_help) draw_text(viewer, &panels, TOP_RIGHT, write_key_help);
         draw_text(viewer, &panels, TOP_LEFT, write_status);
-        draw_text(viewer, &panels, BOTTOM_LEFT, write_remarks);
+        draw_text(viewer, &panels, BOTTOM_RIGHT, write_remarks);
     }
     present_canvas(&viewer->window);
     lift_panels(&panels);

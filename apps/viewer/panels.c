@@ -121,8 +121,8 @@ void draw_panel(Panels *panels, Corner corner, const char *text) {
 
     SDL_Rect place = {margin, margin, (pen.width + 2 * PADDING) * scale,
                       (pen.height + 2 * PADDING) * scale};
-    if (corner == TOP_RIGHT) place.x = canvas->w - margin - place.w;
-    if (corner == BOTTOM_LEFT) place.y = canvas->h - margin - place.h;
+    if (corner != TOP_LEFT) place.x = canvas->w - margin - place.w;
+    if (corner == BOTTOM_RIGHT) place.y = canvas->h - margin - place.h;
     shade(panels, place);
     pen.canvas = canvas;
     pen.origin = (SDL_Point){place.x + PADDING * scale, place.y + PADDING * scale};

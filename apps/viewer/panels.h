@@ -3,7 +3,7 @@
 
 #include <SDL.h>
 
-typedef enum Corner { TOP_LEFT, TOP_RIGHT, BOTTOM_LEFT } Corner;
+typedef enum Corner { TOP_LEFT, TOP_RIGHT, BOTTOM_RIGHT } Corner;
 
 // The pixels that lay under a panel.
 typedef struct Patch {

@@ -21,12 +21,17 @@ static const char *keep_noise(void *user, int width, int height, float *color, c
 Status refine_tracing(Tracing *tracing, const Setup *setup, const limn_render_desc *picture,
                       limn_frame_stats *stats) {
     limn_render_desc pass = *picture;
-    int missing = picture->path.samples - limn_film_samples(tracing->film);
+    int before = limn_film_samples(tracing->film);
     pass.path.film = tracing->film;
-    pass.path.samples = (int)fmin(fmax(pass_ms / tracing->sample_ms, 1), missing);
-    if (pass.path.denoise && pass.path.samples < missing) pass.path.denoise = keep_noise;
+    pass.path.samples -= before;
+    pass.path.time_limit = pass_ms / 1000;
+    // Only the finished picture is denoised, so the last sample has a pass of its own.
+    if (pass.path.denoise && pass.path.samples > 1) {
+        pass.path.samples--;
+        pass.path.denoise = keep_noise;
+    }
     TRY(check(setup->context, limn_render(setup->scene, &pass, stats)));
-    tracing->sample_ms = stats->stage_ms[LIMN_STAGE_PATHS] / pass.path.samples;
+    tracing->sample_ms = stats->stage_ms[LIMN_STAGE_PATHS] / (stats->samples - before);
     return STATUS_DONE;
 }
 
