@@ -1,4 +1,4 @@
-# A short front to CMake. `make` builds build/limn; the other targets install what they need first.
+# A short front to CMake. `make` builds build/limn and its viewer. Each target installs what it needs.
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CONFIGURE = cmake -S . -B build --log-level=WARNING
 BUILD = cmake --build build --parallel $(JOBS)
@@ -16,6 +16,7 @@ demo: all
 	@echo "The pictures are $(CURDIR)/build/room.png and $(CURDIR)/build/room-traced.png"
 
 test: packages
+	@tools/install-packages xvfb libxtst-dev
 	$(CONFIGURE) -DLIMN_TESTS=ON
 	$(BUILD)
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure
@@ -31,7 +32,7 @@ single:
 packages:
 	@tools/install-packages gcc g++ libc6-dev cmake pkg-config libjansson-dev libspng-dev \
 		libdeflate-dev libjpeg-dev libwebp-dev libstb-dev libtinyexr-dev libtiff-dev \
-		libmeshoptimizer-dev libdraco-dev libassimp-dev libcmocka-dev
+		libmeshoptimizer-dev libdraco-dev libassimp-dev libsdl2-dev libcmocka-dev
 
 clean:
 	rm -rf build build-*

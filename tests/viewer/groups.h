@@ -1,0 +1,4 @@
+#pragma once
+
+int run_viewer_tests(void);
+int run_playable_tests(void);
