@@ -158,7 +158,7 @@ static const Option table[] = {
      "draw nothing: summarize the CSV files given in place of scenes"},
 
     {"json",         0,   ALWAYS,    NULL,                AT(json),         "Reporting",
-     "print one JSON object on standard output"},
+     "report in JSON on standard output"},
     {"strict",       0,   ALWAYS,    NULL,                AT(strict),       "Reporting",
      "fail, and write nothing, if there is a warning"},
     {"quiet",        'q', ALWAYS,    NULL,                AT(quiet),        "Reporting",

@@ -48,8 +48,11 @@ static void write_clip(const Viewer *viewer, FILE *text) {
         fputs("Clip\tnone\n", text);
         return;
     }
-    fprintf(text, "Clip\t%.32s%s%zu/%zu\n", name, *name ? ", " : "", playback->clip + 1,
-            playback->clip_count);
+    fprintf(text, "Clip\t%.32s", name);
+    // Past the last clip, only the models that a place file gives their own still play.
+    if (playback->clip < playback->clip_count)
+        fprintf(text, "%s%zu/%zu", *name ? ", " : "", playback->clip + 1, playback->clip_count);
+    fputc('\n', text);
     fprintf(text, "Time\t%.2f of %.2f s%s\n", time_in_clip(viewer), viewer->setup->duration,
             playback->playing ? "" : ", paused");
 }

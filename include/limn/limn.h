@@ -424,6 +424,7 @@ typedef enum limn_casting {
     LIMN_CAST_MAP,
     LIMN_CAST_CAPSULES,
     LIMN_CAST_NOTHING,
+    LIMN_CAST_WALL, // nothing but on the ground, and no capsule's shadow passes through it
 } limn_casting;
 
 // A mesh is seen only through its instances.
@@ -735,9 +736,9 @@ typedef struct limn_shape {
     bool no_shadow; // for limn_draw; otherwise it casts as an instance that capsules do not suit
 } limn_shape;
 
-// Shows a shape in the scene's next frame, which then forgets it. Only the rasterizer draws shapes,
-// after the instances: no ray, fit or bounds see them. `material` may be null. They are fastest
-// where their materials differ in the base colour alone.
+// Shows a shape in the scene's next frame, which then forgets it even if it fails. Only the
+// rasterizer draws shapes, after the instances: no ray, fit or bounds see them. `material` may be
+// null. They are fastest where their materials differ in the base colour alone.
 LIMN_API limn_result limn_draw(limn_scene *scene, const limn_shape *shape,
                                const limn_material_desc *material);
 
@@ -864,7 +865,7 @@ typedef enum limn_shadows {
     LIMN_SHADOWS_MAP,
     LIMN_SHADOWS_OFF,
     // Skinned and compact instances cast capsules. Flat and hollow ones, such as floors, walls and
-    // buildings, cast nothing, but no capsule's shadow passes through them.
+    // buildings, are LIMN_CAST_WALL.
     LIMN_SHADOWS_CAPSULE,
     LIMN_SHADOWS_MIXED, // skinned instances cast capsules, and the others maps
 } limn_shadows;

@@ -67,7 +67,7 @@ static inline void *carve(Carver *carver, const void *source, size_t count, size
     char *array = carver->memory ? carver->memory + carver->size : NULL;
     if (array && source) memcpy(array, source, count * size);
     bool fits = count <= SIZE_MAX / 4 / size && carver->size <= SIZE_MAX / 2;
-    carver->size = fits ? carver->size + round_up(count * size, sizeof(double)) : SIZE_MAX;
+    carver->size = fits ? carver->size + round_up(count * size, 16) : SIZE_MAX;
     return array;
 }
 
@@ -77,10 +77,15 @@ static inline bool all_finite(const float *values, size_t count) {
     return finite;
 }
 
-// Folds a number into a hash, with the finalizer of SplitMix64.
+// The finalizer of SplitMix64.
+static inline uint64_t scramble_bits(uint64_t x) {
+    x += 0x9E3779B97F4A7C15u;
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9u;
+    x = (x ^ x >> 27) * 0x94D049BB133111EBu;
+    return x ^ x >> 31;
+}
+
+// Either number may be as plain as a counter, or the same as the other.
 static inline uint64_t mix_hash(uint64_t hash, uint64_t value) {
-    hash = (hash ^ value) + 0x9E3779B97F4A7C15u;
-    hash = (hash ^ hash >> 30) * 0xBF58476D1CE4E5B9u;
-    hash = (hash ^ hash >> 27) * 0x94D049BB133111EBu;
-    return hash ^ hash >> 31;
+    return scramble_bits(scramble_bits(hash) + value);
 }

@@ -109,3 +109,8 @@ bool lm_is_affine(const limn_transform *t);
 typedef struct Matrix {
     float rows[3][4];
 } Matrix;
+
+typedef struct Ball {
+    Vec3 center;
+    double radius;
+} Ball;

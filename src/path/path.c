@@ -108,7 +108,7 @@ static limn_result prepare_path_frame(limn_scene *scene, const RayKernels *rays,
     limn_context *context = scene->context;
     double since = lm_milliseconds();
     World *world;
-    LM_TRY(lm_update_world(scene, rays->split, &world, &(limn_tree_stats){0}));
+    LM_TRY(lm_update_world(scene, rays->split, NULL, &world, &(limn_tree_stats){0}));
     frame->world = world;
     frame->view.eye = vec3_sub(frame->view.eye, world->origin);
     ShadeMaterial *materials = lm_arena_push(

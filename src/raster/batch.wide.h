@@ -12,7 +12,7 @@ typedef struct ShadeBatch {
     RasterWorker *worker;
     const Draw *draw;
     const Lighting *lighting;
-    uint32_t owner; // of the capsules that stand for the draw
+
     ShaderNeeds needs;
 } ShadeBatch;
 
@@ -48,7 +48,7 @@ LM_WIDE bool light_batch(const ShadeBatch *batch, const ShadeLight *light, Incid
     find_incidences(light, batch->points, batch->count, incidences);
     bool is_translucent =
         draw->shader == LIMN_SHADER_PBR && draw->material->features & FEATURE_SHEET;
-    ShadowQuery query = {batch->points, batch->count, SOFT_TAPS, is_translucent, batch->owner};
+    ShadowQuery query = {batch->points, batch->count, SOFT_TAPS, is_translucent, draw};
     if (light->shadow || light->has_capsules)
         apply_shadows(batch->frame, batch->worker, light, &query, incidences);
     else if (batch->frame->lighting.has_shadows && !light->is_fill)

@@ -181,11 +181,20 @@ LM_WIDE vf section_covered(const CapsuleSights *seen, ConeSection section, float
     return vf_mul(vf_max(vf_mul(across, along), disc_under_disc(width, distance)), fade);
 }
 
+// Capsules bulge out of what they stand for, into whatever touches that. This rises from 0 within
+// one to 1 at half its radius from it.
+LM_WIDE vf clear_of_capsule(const ViewCapsule *capsule, v3 point) {
+    v3 offset = v3_sub(point, v3_splat(capsule->start)), along = v3_splat(capsule->along);
+    vf share = vf_saturate(vf_div(v3_dot(offset, along), v3_dot(along, along)));
+    return vf_saturate(vf_fma(v3_length(v3_add_scaled(offset, along, vf_neg(share))),
+                              vf_splat(2 / capsule->radius), vf_splat(-2)));
+}
+
 // Dims `passing`, and returns whether it did so in any of the lanes. A capsule that runs along the
 // cone covers most either where it comes nearest to the cone's side, or where it best fills the
 // cone.
 LM_WIDE bool shadow_of_capsule(const ViewCapsule *capsule, const LightCones *cones, unsigned lanes,
-                               vf *passing) {
+                               bool spares_neighbours, vf *passing) {
     CapsuleSights seen = sight_capsule(capsule, cones);
     vf lean = vf_clamp(vf_div(vf_mul(seen.rise, cones->slope), seen.span), vf_splat(-0.9999f),
                        vf_splat(0.9999f));
@@ -199,6 +208,7 @@ LM_WIDE bool shadow_of_capsule(const ViewCapsule *capsule, const LightCones *con
         vf_max(section_covered(&seen, wide, capsule->radius),
                section_covered(&seen, section_at(&seen, cones, vf_sub(seen.nearest, shift)),
                                capsule->radius));
+    if (spares_neighbours) covered = vf_mul(covered, clear_of_capsule(capsule, cones->apex));
     *passing = vf_select(touches, vf_mul(*passing, vf_complement(vf_saturate(covered))), *passing);
     return true;
 }
@@ -242,18 +252,22 @@ static unsigned find_capsule_shadows(const Frame *frame, const ShadeLight *light
     ViewBox box = box_around_points(query->points, lit->lanes, lit->parcels);
     CapsuleWalk walk;
     start_capsule_walk(frame, &box, light, &walk);
+    uint32_t owner = query->draw ? frame->casters->slot_owners[query->draw->slot] : 0;
+    bool spares_neighbours =
+        query->draw && frame->casters->roles[query->draw->slot] == CASTS_CAPSULES;
     LightCones cones[SHADE_BATCH];
     unsigned shadowed = 0;
     bool has_cones = false;
     for (const ViewCapsule *capsule; (capsule = next_capsule(&walk));) {
-        if (capsule->owner == query->owner || holds_light(capsule, light)) continue;
+        if (capsule->owner == owner || holds_light(capsule, light)) continue;
         LM_EACH_BIT(i, has_cones ? 0 : lit->parcels) {
             cones[i] = cones_to_light(&frame->view, light, &query->points[i], &incidences[i]);
             passing[i] = vf_splat(1);
         }
         has_cones = true;
         LM_EACH_BIT(i, lit->parcels)
-        shadowed |= (unsigned)shadow_of_capsule(capsule, &cones[i], lit->lanes[i], &passing[i])
+        shadowed |= (unsigned)shadow_of_capsule(capsule, &cones[i], lit->lanes[i],
+                                                spares_neighbours, &passing[i])
                     << i;
     }
     return shadowed;
@@ -271,7 +285,7 @@ static void apply_capsules(const Frame *frame, RasterWorker *worker, const Shade
         taken[i].strength = vf_complement(passing[i]);
         shadowed.lanes[i] = lit->lanes[i] & vm_bits(vf_is_positive(taken[i].strength));
     }
-    if (light->walls && shadowed.parcels)
+    if (light->walls && shadowed.parcels && query->draw && !frame->desc.no_wall_tests)
         apply_map(frame, worker, light->walls, query, &shadowed, taken);
     LM_EACH_BIT(i, shadowed.parcels)
     incidences[i].strength = vf_select(
@@ -284,6 +298,8 @@ static void apply_shadows(const Frame *frame, RasterWorker *worker, const ShadeL
                           const ShadowQuery *query, Incidence *incidences) {
     LitLanes lit = find_lit_lanes(light, query, incidences);
     if (light->shadow) apply_map(frame, worker, light->shadow, query, &lit, incidences);
+    if (light->walls && !query->draw)
+        apply_map(frame, worker, light->walls, query, &lit, incidences);
     if (light->shadow && light->has_capsules) lit = find_lit_lanes(light, query, incidences);
     if (light->has_capsules && lit.parcels)
         apply_capsules(frame, worker, light, query, &lit, incidences);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scene/bounds.h"
+#include "shade/material.h"
 
 enum {
     CASTS_MAP = 1 << 0,
@@ -21,8 +22,16 @@ typedef struct Casters {
     uint32_t *slot_owners;
 } Casters;
 
-static inline bool is_shadowless_glass(const limn_material_desc *desc) {
-    return desc->transmission >= 0.5f;
+// Glass, and what is less than half there.
+static inline bool is_shadowless(const limn_material_desc *desc) {
+    float least_alpha = desc->alpha_mode == LIMN_ALPHA_BLEND  ? 0.5f
+                        : desc->alpha_mode == LIMN_ALPHA_MASK ? desc->alpha_cutoff
+                                                              : 0;
+    return desc->transmission >= 0.5f || (desc->alpha < least_alpha && !is_blended_solid(desc));
+}
+
+static inline bool is_skinned(const limn_scene *scene, const Instance *instance) {
+    return instance->is_deformed && instance_mesh(scene, instance)->desc.bone_count;
 }
 
 // The poses are up to date. Returns false without memory.

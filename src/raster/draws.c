@@ -35,21 +35,6 @@ static double part_reach(const Placement *placement, const MeshPart *part, Vec3 
     return reach;
 }
 
-// A side of the view: the points p of view space with dot(p, inwards) >= least.
-typedef struct ViewSide {
-    Vec3 inwards;
-    double least;
-} ViewSide;
-
-// The picture's outermost samples are half a pixel inside the sides, which covers any rounding.
-// `margin` is in pixels.
-static ViewSide view_side(const View *view, int side, double margin) {
-    double sign = side % 2 ? -1 : 1,
-           half = (0.5 * (side < 2 ? view->width : view->height) + margin) / view->focal;
-    return (ViewSide){{side < 2 ? sign : 0, side < 2 ? 0 : sign, view->orthographic ? 0 : half},
-                      view->orthographic ? -half : 0};
-}
-
 static bool is_in_view(const View *view, const Placement *placement, const Draw *draw) {
     const MeshPart *part = draw->part;
     for (int i = 0; i < 4; i++) {
@@ -89,24 +74,12 @@ const Ball *lm_instance_balls(const limn_scene *scene) {
 
 // Lists the slots of the visible instances, but for those whose balls lie beside the view.
 static size_t list_candidates(const limn_scene *scene, const Frame *frame, uint32_t *slots) {
-    const View *view = &frame->view;
-    ViewSide sides[4]; // in the world's axes, with unit normals
-    for (int i = 0; i < 4; i++) {
-        ViewSide side = view_side(view, i, 0);
-        Vec3 inwards =
-            along_axes((SceneAxes){view->right, view->down, view->forward}, side.inwards);
-        sides[i] = (ViewSide){vec3_normalize(inwards), side.least / vec3_length(inwards)};
-    }
+    WorldSides sides = lm_world_sides(&frame->view, 0);
     size_t count = 0;
-    for (uint32_t slot = 0; slot < instance_slot_count(scene); slot++) {
-        bool is_beside = false;
-        for (int i = 0; frame->balls && i < 4; i++)
-            is_beside |=
-                vec3_dot(vec3_sub(frame->balls[slot].center, view->eye), sides[i].inwards) +
-                    frame->balls[slot].radius <
-                sides[i].least;
-        if (!is_beside && selected_instance(scene, frame->selection, slot)) slots[count++] = slot;
-    }
+    for (uint32_t slot = 0; slot < instance_slot_count(scene); slot++)
+        if (!(frame->balls && is_beside_view(&sides, frame->balls[slot])) &&
+            selected_instance(scene, frame->selection, slot))
+            slots[count++] = slot;
     return count;
 }
 
@@ -268,7 +241,7 @@ static bool apply_material(const Frame *frame, Draw *draw) {
     draw->mirrored &= mesh->triangle_count > 0;
 
     if (has_mask && desc->alpha < desc->alpha_cutoff) return false;
-    if (frame->purpose == FOR_SHADOWS) return mesh->triangle_count && !is_shadowless_glass(desc);
+    if (frame->purpose == FOR_SHADOWS) return mesh->triangle_count && !is_shadowless(desc);
     if (frame->purpose == FOR_BACKDROP) return !draw->shows_backdrop;
     return mesh->triangle_count || frame->desc.mode == LIMN_MODE_RASTER;
 }

@@ -150,7 +150,7 @@ typedef struct Frame {
     const struct DebugView *debug; // if one is painted over the picture
     struct SheetRequest *expected_sheets;
     CapsuleTree capsules;
-    const uint32_t *slot_owners; // see Casters
+    const Casters *casters; // null without shadows
     bool is_tone_mapped;
 
     float near_plane, far_plane;

@@ -146,7 +146,7 @@ static vf light_on_ground(const Frame *frame, RasterWorker *worker, const PixelP
         vf unshadowed = incidence.strength =
             vf_mul(vf_mul(incidence.strength, vf_positive_part(v3_dot(up, incidence.direction))),
                    v3_sum(v3_from_color(light->intensity)));
-        apply_shadows(frame, worker, light, &(ShadowQuery){&points, 1, GROUND_TAPS, false, 0},
+        apply_shadows(frame, worker, light, &(ShadowQuery){&points, 1, GROUND_TAPS, false, NULL},
                       &incidence);
         whole = vf_add(whole, unshadowed);
         lost = vf_add(lost, vf_sub(unshadowed, incidence.strength));

@@ -140,16 +140,18 @@ static ShadowSource describe_source(const limn_light_desc *light, float radius,
     return source;
 }
 
-static void aim_map_at_view(const View *view, size_t light_count, ShadowMap *map) {
+static void aim_map_at_view(const Frame *frame, ShadowMap *map) {
+    const View *view = &frame->view;
+    size_t light_count = frame->lighting.count;
+    bool only_tests = map->casters.wanted == STOPS_CAPSULES && !frame->desc.ground;
     for (int i = 0; i < 3; i++)
         measure_in_view(view, map->origin, vec3_scale(map->axes[i], i < 2 ? 1 / map->width : 1),
                         map->from_view.rows[i]);
     map->texel = (float)(map->width / inner_side(map));
-    double pixels =
-        map->source.softness > 0
-            ? fmax(LM_MIN(view->width, view->height) / soft_texels_across_picture, 1.5)
-            : (map->casters.wanted == STOPS_CAPSULES ? wall_texel_pixels : sharp_texel_pixels) *
-                  sqrt(fmax((double)light_count / FULL_DETAIL_LIGHTS, 1));
+    double pixels = map->source.softness > 0
+                        ? fmax(LM_MIN(view->width, view->height) / soft_texels_across_picture, 1.5)
+                        : (only_tests ? wall_texel_pixels : sharp_texel_pixels) *
+                              sqrt(fmax((double)light_count / FULL_DETAIL_LIGHTS, 1));
     map->wanted_texel = (float)(pixels / view->focal);
 }
 
@@ -201,7 +203,7 @@ static ShadowMap *update_map(const limn_scene *scene, Frame *frame, size_t index
         map->stamp = casters.stamp;
         place_map(scene, map);
     }
-    aim_map_at_view(&frame->view, frame->lighting.count, map);
+    aim_map_at_view(frame, map);
     map->clock = cache->clock;
     return map;
 }
@@ -210,7 +212,7 @@ static bool prepare_capsules(Rasterizer *rasterizer, Frame *frame) {
     Casters *casters = &rasterizer->casters;
     if (!casters->roles && !lm_find_casters(rasterizer->scene, &frame->desc, casters)) return false;
     rasterizer->stats->capsules = (uint32_t)casters->capsule_count;
-    frame->slot_owners = casters->slot_owners;
+    frame->casters = casters;
     return lm_build_capsule_tree(casters, &frame->view, &frame->context->frame_arena,
                                  &frame->capsules);
 }
@@ -231,8 +233,10 @@ bool lm_prepare_shadows(Rasterizer *rasterizer, limn_shader main_shader, Frame *
 
     bool has_capsules = frame->capsules.level_count > 0;
     MapCasters casters = find_map_casters(rasterizer, CASTS_MAP),
-               walls = find_map_casters(
-                   rasterizer, has_capsules && !frame->desc.no_wall_tests ? STOPS_CAPSULES : 0);
+               walls = find_map_casters(rasterizer, (has_capsules && !frame->desc.no_wall_tests) ||
+                                                            frame->desc.ground
+                                                        ? STOPS_CAPSULES
+                                                        : 0);
     for (size_t i = 0; i < lighting->count; i++) {
         ShadeLight *light = &lighting->lights[i];
         if (light->is_fill) continue;
@@ -240,7 +244,8 @@ bool lm_prepare_shadows(Rasterizer *rasterizer, limn_shader main_shader, Frame *
                      sharp = describe_source(&lighting->descs[i], 0, lighting->count);
         bool is_new = !cache->maps[2 * i].sheet_count;
         light->shadow = update_map(scene, frame, 2 * i, casters, &source);
-        light->walls = update_map(scene, frame, 2 * i + 1, walls, &sharp);
+        light->walls =
+            update_map(scene, frame, 2 * i + 1, walls, frame->desc.ground ? &source : &sharp);
         light->has_capsules = has_capsules;
         // A view of the whole scene needs just the coarsest sheet of a soft shadow.
         if (light->shadow && is_new && source.softness > 0 && light->shader == main_shader)

@@ -142,7 +142,7 @@ typedef struct ShadowQuery {
     int count;
     int soft_taps;
     bool is_translucent; // light from behind counts too
-    uint32_t owner;      // whose capsules do not count
+    const Draw *draw;    // null for the ground
 } ShadowQuery;
 
 // The parcels that some light still reaches, as bits, and their lanes.

@@ -22,7 +22,8 @@ limn_result lm_run_query(limn_scene *scene, const RayKernels *kernels, const lim
     Arena *arena = &context->frame_arena;
     World *world;
     lm_arena_reset(arena);
-    LM_TRY(lm_update_world(scene, kernels->split, &world, &(limn_tree_stats){0}));
+    LM_TRY(lm_update_world(scene, kernels->split, &(RayDemand){query->rays, query->count, desc},
+                           &world, &(limn_tree_stats){0}));
     query->world = world;
     query->offset = vec3_sub(desc->offset, world->origin);
     query->see_through = desc->ignore_alpha ? 0 : world->traits & TRAIT_ALPHA;

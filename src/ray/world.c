@@ -1,9 +1,14 @@
 #include "ray/world.h"
 
+#include "ray/posed.h"
 #include "scene/deform.h"
 
 // Copies of shared meshes may add this many triangles to the flat tree, about 80 MB.
 static const size_t flat_copy_budget = 1 << 20;
+
+// Past so many rays since a change, testing each against the deferred instances costs more than it
+// saves.
+static const size_t deferring_rays = 2048;
 
 // A tree is built anew once refitting has made it this much worse.
 static const double refit_cost_limit = 2;
@@ -14,15 +19,9 @@ typedef struct WorldUpdate {
     World *world;
     SplitKernel *split;
     limn_tree_stats *stats;
+    const RayDemand *demand;
     ItemRun *runs; // room for every object, and an end
 } WorldUpdate;
-
-static void free_posed_mesh(limn_context *context, PosedMesh *posed) {
-    if (!posed) return;
-    lm_free_tree(context, &posed->tree.tree);
-    void *arrays[] = {posed->vertices, posed->tangents, posed};
-    for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(context, arrays[i]);
-}
 
 static void destroy_world(limn_context *context, SceneCache *cache) {
     World *world = (World *)cache;
@@ -30,7 +29,7 @@ static void destroy_world(limn_context *context, SceneCache *cache) {
     lm_free_tree(context, &world->object_tree);
     for (size_t i = 0; i < world->mesh_count; i++) lm_free_tree(context, &world->meshes[i].tree);
     for (size_t i = 0; i < world->object_count; i++)
-        free_posed_mesh(context, world->objects[i].posed);
+        lm_free_posed_mesh(context, world->objects[i].posed);
     void *arrays[] = {world->objects, world->meshes, world->surfaces, world->alpha_materials,
                       world};
     for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(context, arrays[i]);
@@ -101,45 +100,6 @@ static void place_object(RayObject *object, const limn_transform *placement) {
     }
 }
 
-enum { POSED_SPAN = 1024 }; // vertices for one job
-
-typedef struct MeshPosing {
-    const Mesh *mesh;
-    const Deformation *deformation;
-    PosedMesh *posed;
-} MeshPosing;
-
-static void pose_vertex_span(void *shared, size_t span, int worker) {
-    (void)worker;
-    const MeshPosing *job = shared;
-    for (size_t i = span * POSED_SPAN;
-         i < LM_MIN((span + 1) * POSED_SPAN, job->mesh->desc.vertex_count); i++)
-        lm_deform_vertex(job->mesh, job->deformation, i, &job->posed->vertices[i],
-                         job->mesh->desc.tangents ? job->posed->tangents[i] : NULL);
-}
-
-// Replaces the object's mesh with its posed copy. Returns false without memory.
-static bool pose_object(limn_context *context, const Deformation *deformation, RayObject *object) {
-    const Mesh *mesh = object->mesh;
-    if (!object->posed) object->posed = lm_allocate_zeroed(context, 1, sizeof(PosedMesh));
-    PosedMesh *posed = object->posed;
-    size_t count = mesh->desc.vertex_count;
-    if (!posed ||
-        !lm_reserve(context, &posed->vertices, &posed->vertex_capacity, count, sizeof(Vertex)) ||
-        !lm_reserve(context, &posed->tangents, &posed->tangent_capacity,
-                    mesh->desc.tangents ? count : 0, sizeof *posed->tangents))
-        return false;
-    if (posed->mesh.object.revision != deformation->revision)
-        lm_parallel_for(context, divide_up(count, POSED_SPAN), pose_vertex_span,
-                        &(MeshPosing){mesh, deformation, posed});
-    posed->mesh = *mesh;
-    posed->mesh.object.revision = deformation->revision;
-    posed->mesh.vertices = posed->vertices;
-    if (mesh->desc.tangents) posed->mesh.desc.tangents = (float *)posed->tangents;
-    object->mesh = &posed->mesh;
-    return true;
-}
-
 // An instance that has changed shape or place once is expected to do so again. Returns false
 // without memory.
 static bool track_instance(const WorldUpdate *update, size_t slot) {
@@ -147,19 +107,24 @@ static bool track_instance(const WorldUpdate *update, size_t slot) {
     const Instance *instance = pool_at(&update->scene->pools[KIND_INSTANCE], slot);
     // A slot's old layers still tell whether the object tree holds it.
     if (!instance || instance->object.generation != object->generation) {
-        free_posed_mesh(update->context, object->posed);
+        lm_free_posed_mesh(update->context, object->posed);
         *object = (RayObject){.own_layers = object->own_layers};
     }
     if (!instance) return true;
 
     object->mesh = instance_mesh(update->scene, instance);
+    object->is_deferred = false;
     if (instance->is_deformed && traced_instance(update->scene, slot) &&
-        !pose_object(update->context, instance->deformation, object))
+        !lm_pose_object(update->context, instance, update->demand, object))
         return false;
+    if (object->is_deferred) {
+        object->next_deferred = update->world->first_deferred;
+        update->world->first_deferred = (uint32_t)slot + 1;
+    }
     limn_transform placement = instance->world;
     Vec3 translation = vec3_sub(transform_column(&placement, 3), update->world->origin);
     memcpy(&placement.m[12], &translation, sizeof translation);
-    if (object->mesh_revision != object->mesh->object.revision ||
+    if (object->is_deferred || object->mesh_revision != object->mesh->object.revision ||
         !same_transform(&object->placement, &placement)) {
         object->is_restless = object->generation != 0;
         object->in_flat_tree = false;
@@ -198,8 +163,9 @@ static void choose_instanced_meshes(const WorldUpdate *update) {
 static bool belongs_in_flat_tree(const WorldUpdate *update, size_t slot) {
     const Instance *instance = traced_instance(update->scene, slot);
     const RayObject *object = &update->world->objects[slot];
-    return instance && (object->is_flattened || !(object->is_sphere || object->is_restless ||
-                                                  mesh_tree_of(update, instance)->is_instanced));
+    return instance && !object->is_deferred &&
+           (object->is_flattened || !(object->is_sphere || object->is_restless ||
+                                      mesh_tree_of(update, instance)->is_instanced));
 }
 
 static inline void read_triangle(const Mesh *mesh, bool is_reversed, TreeItem *item) {
@@ -319,7 +285,8 @@ static bool update_object_tree(const WorldUpdate *update) {
     for (uint32_t slot = 0; slot < world->object_count; slot++) {
         RayObject *object = &world->objects[slot];
         const Instance *instance = traced_instance(update->scene, slot);
-        bool is_object = instance && !object->in_flat_tree && !object->is_flattened;
+        bool is_object =
+            instance && !object->in_flat_tree && !object->is_flattened && !object->is_deferred;
         if (is_object && !object->is_sphere) {
             MeshTree *entry =
                 instance->is_deformed ? &object->posed->tree : mesh_tree_of(update, instance);
@@ -388,6 +355,7 @@ static bool follow_scene(WorldUpdate *update) {
         !grow_zeroed(update->context, &world->meshes, &world->mesh_count, &world->mesh_capacity,
                      pools[KIND_MESH].slot_count, sizeof(MeshTree)))
         return false;
+    world->first_deferred = 0;
     for (size_t slot = 0; slot < world->mesh_count; slot++) world->meshes[slot].users = 0;
     for (size_t slot = 0; slot < world->object_count; slot++)
         if (!track_instance(update, slot)) return false;
@@ -400,11 +368,21 @@ static void drop_world(limn_scene *scene) {
     scene->caches[CACHE_RAYS] = NULL;
 }
 
-limn_result lm_update_world(limn_scene *scene, SplitKernel *split, World **world,
-                            limn_tree_stats *stats) {
+static bool lacks_for(const World *world, const RayDemand *demand) {
+    for (uint32_t slot = world->first_deferred; slot; slot = world->objects[slot - 1].next_deferred)
+        if (lm_may_reach(demand, &world->objects[slot - 1].target)) return true;
+    return false;
+}
+
+limn_result lm_update_world(limn_scene *scene, SplitKernel *split, const RayDemand *demand,
+                            World **world, limn_tree_stats *stats) {
     LM_TRY(lm_update_poses(scene, NULL));
     *world = (World *)scene->caches[CACHE_RAYS];
-    if (*world && (*world)->revision == scene->revision) return LIMN_OK;
+    bool is_current = *world && (*world)->revision == scene->revision;
+    size_t rays_tested = (is_current ? (*world)->rays_tested : 0) + (demand ? demand->count : 0);
+    if (rays_tested > deferring_rays) demand = NULL;
+    if (is_current) (*world)->rays_tested = rays_tested;
+    if (is_current && !lacks_for(*world, demand)) return LIMN_OK;
     Whereabouts place = locate_scene(scene);
     if (!*world || is_far_from(place, (*world)->origin, 256)) {
         Vec3 origin = is_far_from(place, (Vec3){0}, 8) ? place.center : (Vec3){0};
@@ -415,7 +393,8 @@ limn_result lm_update_world(limn_scene *scene, SplitKernel *split, World **world
         scene->caches[CACHE_RAYS] = &(*world)->cache;
     }
     (*world)->revision = scene->revision;
-    WorldUpdate update = {scene, scene->context, *world, split, stats, NULL};
+    (*world)->rays_tested = rays_tested;
+    WorldUpdate update = {scene, scene->context, *world, split, stats, demand, NULL};
     bool followed = follow_scene(&update);
     lm_free(scene->context, update.runs);
     if (followed) return LIMN_OK;

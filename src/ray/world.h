@@ -42,6 +42,19 @@ typedef struct PosedMesh {
     size_t vertex_capacity, tangent_capacity;
 } PosedMesh;
 
+// The rays that a world is brought up to date for.
+typedef struct RayDemand {
+    const limn_ray *rays;
+    size_t count;
+    const limn_query_desc *desc;
+} RayDemand;
+
+// Where in the scene an instance can be hit, and through which layers.
+typedef struct RayTarget {
+    double low[3], high[3];
+    uint32_t layers;
+} RayTarget;
+
 // One for each slot of the scene's instances.
 typedef struct RayObject {
     uint32_t flat_layers, own_layers; // in which it is seen through the flat tree, or as an object
@@ -58,6 +71,11 @@ typedef struct RayObject {
     uint32_t generation;
     uint64_t mesh_revision;
     bool in_flat_tree, is_restless, is_flattened;
+
+    // A deformed instance stays out of the trees until a ray comes near it.
+    bool is_deferred;
+    uint32_t next_deferred; // one more than its slot
+    RayTarget target;
 } RayObject;
 
 typedef struct World {
@@ -67,8 +85,10 @@ typedef struct World {
     Tree flat_tree, object_tree;
     size_t flat_triangles; // when it was built
     size_t stack_size;
-    unsigned traits; // of all its materials
-    bool has_colors; // at the vertices of any mesh
+    uint32_t first_deferred; // one more than its slot
+    size_t rays_tested;      // since the scene last changed
+    unsigned traits;         // of all its materials
+    bool has_colors;         // at the vertices of any mesh
 
     RayObject *objects;
     MeshTree *meshes;
@@ -80,9 +100,10 @@ typedef struct World {
 
 } World;
 
-// Brings the scene's world up to date, and adds to `stats`.
-limn_result lm_update_world(limn_scene *scene, SplitKernel *split, World **world,
-                            limn_tree_stats *stats);
+// Brings the scene's world up to date for the rays of `demand`, or without that for any. Adds to
+// `stats`.
+limn_result lm_update_world(limn_scene *scene, SplitKernel *split, const RayDemand *demand,
+                            World **world, limn_tree_stats *stats);
 
 // Prepares the materials that the world uses, in an array with a place for each slot and the
 // default, and builds their textures.

@@ -63,8 +63,8 @@ limn_result limn_update_trees(limn_scene *scene, limn_tree_stats *stats) {
     limn_tree_stats counted = {0};
     World *world;
     double start = lm_milliseconds();
-    LM_TRY(
-        lm_update_world(scene, lm_context_backend(scene->context)->rays.split, &world, &counted));
+    LM_TRY(lm_update_world(scene, lm_context_backend(scene->context)->rays.split, NULL, &world,
+                           &counted));
     counted.update_ms = lm_milliseconds() - start;
     counted.bytes = tree_bytes(&world->flat_tree) + tree_bytes(&world->object_tree);
     for (size_t i = 0; i < world->mesh_count; i++)

@@ -106,7 +106,7 @@ static limn_result run_rasterizer(limn_scene *scene, const limn_render_desc *des
                                   bool timed, limn_frame_stats *stats) {
     LM_TRY(lm_update_meshlets(scene, stats));
     double start = lm_milliseconds();
-    if (desc->mode == LIMN_MODE_RASTER) LM_TRY(lm_build_transients(scene, view->eye, stats));
+    if (desc->mode == LIMN_MODE_RASTER) LM_TRY(lm_build_transients(scene, desc, view, stats));
     stats->stage_ms[LIMN_STAGE_SHAPES] += lm_milliseconds() - start;
     limn_result result =
         lm_rasterize(scene, desc, view, &lm_context_backend(scene->context)->raster, timed, stats);
@@ -126,8 +126,8 @@ static limn_result run_renderers(limn_scene *scene, const limn_render_desc *desc
     return lm_trace_paths(scene, desc, view, &backend->rays, &backend->paths, stats);
 }
 
-limn_result limn_render(limn_scene *scene, const limn_render_desc *desc, limn_frame_stats *stats) {
-    if (!scene) return LIMN_ERROR_ARGUMENT;
+static limn_result render_frame(limn_scene *scene, const limn_render_desc *desc,
+                                limn_frame_stats *stats) {
     limn_context *context = scene->context;
     const char *problem = desc ? render_problem(desc) : "the render description is null";
     if (!problem && desc->mode == LIMN_MODE_PATH) problem = path_problem(context, &desc->path);
@@ -147,12 +147,19 @@ limn_result limn_render(limn_scene *scene, const limn_render_desc *desc, limn_fr
 
     lm_arena_reset(&context->frame_arena);
     LM_TRY(run_renderers(scene, &checked, &view, stats != NULL, &counted));
-    if (!desc->keep_shapes) lm_forget_shapes(scene);
+
     lm_arena_leave_room(&context->frame_arena);
     counted.total_ms = lm_milliseconds() - start;
     counted.allocations = allocations_so_far(context) - allocations;
     if (stats) *stats = counted;
     return LIMN_OK;
+}
+
+limn_result limn_render(limn_scene *scene, const limn_render_desc *desc, limn_frame_stats *stats) {
+    if (!scene) return LIMN_ERROR_ARGUMENT;
+    limn_result result = render_frame(scene, desc, stats);
+    if (!desc || !desc->keep_shapes) lm_forget_shapes(scene);
+    return result;
 }
 
 limn_result limn_get_capsules(limn_scene *scene, const limn_render_desc *desc,

@@ -66,29 +66,35 @@ static bool follow_bones(const Rig *rig, const Pose *pose, const Mesh *mesh,
 
 static bool follow_weights(const Rig *rig, const Pose *pose, uint32_t node, const Mesh *mesh,
                            Deformation *deformation) {
-    const float *weights = node_weights(rig, pose, node);
-    size_t count = 0;
-    bool changed = false;
-    for (uint32_t i = 0; i < LM_MIN(rig->desc.nodes[node].weight_count, mesh->desc.target_count);
-         i++)
-        if (weights[i] != 0)
-            changed |= overwrite(&deformation->targets[count++], &(TargetWeight){i, weights[i]},
-                                 sizeof(TargetWeight));
-    return overwrite(&deformation->target_count, &count, sizeof count) || changed;
+    size_t count = LM_MIN(rig->desc.nodes[node].weight_count, mesh->desc.target_count);
+    if (!overwrite(deformation->weights, node_weights(rig, pose, node), count * sizeof(float)))
+        return false;
+    deformation->is_morphed = false;
+    for (size_t i = 0; i < count; i++) deformation->is_morphed |= deformation->weights[i] != 0;
+    if (deformation->is_morphed) lm_morph_vertices(mesh, deformation);
+    return true;
 }
 
-static bool make_room_to_deform(limn_context *context, const Mesh *mesh, Instance *instance) {
+// Leaves it with no weights, and with matrices of zeros.
+static bool start_deformation(limn_context *context, const limn_mesh_desc *mesh,
+                              Instance *instance) {
     if (!instance->deformation)
         instance->deformation = lm_allocate_zeroed(context, 1, sizeof(Deformation));
     Deformation *own = instance->deformation;
+    size_t morphed_count = mesh->target_count ? mesh->vertex_count + 1 : 0;
     if (!own ||
-        !lm_reserve(context, &own->bones, &own->bone_capacity, mesh->desc.bone_count + 1,
+        !lm_reserve(context, &own->bones, &own->bone_capacity, mesh->bone_count + 1,
                     sizeof *own->bones) ||
-        !lm_reserve(context, &own->targets, &own->target_capacity, mesh->desc.target_count + 1,
-                    sizeof *own->targets))
+        !lm_reserve(context, &own->weights, &own->weight_capacity, mesh->target_count + 1,
+                    sizeof *own->weights) ||
+        !lm_reserve(context, &own->vertices, &own->vertex_capacity, morphed_count,
+                    sizeof *own->vertices) ||
+        !lm_reserve(context, &own->tangents, &own->tangent_capacity,
+                    mesh->tangents ? morphed_count : 0, sizeof *own->tangents))
         return false;
     memset(own->bones, 0, own->bone_capacity * sizeof *own->bones);
-    memset(own->targets, 0, own->target_capacity * sizeof *own->targets);
+    memset(own->weights, 0, own->weight_capacity * sizeof *own->weights);
+    own->is_morphed = false;
     return true;
 }
 
@@ -101,7 +107,7 @@ static void follow_pose(PoseUpdate *update, void *object) {
         return;
     bool is_fresh = instance->followed_revision <= mesh->object.revision, is_reshaped = false;
     bool can_deform = mesh->desc.bone_count || mesh->desc.target_count;
-    if (can_deform && is_fresh && !make_room_to_deform(scene->context, mesh, instance)) {
+    if (can_deform && is_fresh && !start_deformation(scene->context, &mesh->desc, instance)) {
         atomic_store(&update->out_of_memory, true);
         return;
     }
@@ -117,7 +123,7 @@ static void follow_pose(PoseUpdate *update, void *object) {
         is_reshaped |= follow_weights(rig, pose, node, mesh, instance->deformation) || is_fresh;
     if (is_reshaped) instance->deformation->revision = scene->revision;
     instance->is_deformed =
-        can_deform && (mesh->desc.bone_count || instance->deformation->target_count);
+        can_deform && (mesh->desc.bone_count || instance->deformation->is_morphed);
 
     // What has left the range of numbers shrinks to nothing.
     limn_transform world = limn_compose(pose->desc.transform, to_rig);
@@ -146,34 +152,61 @@ limn_result lm_update_poses(limn_scene *scene, uint32_t *posed) {
 
 // ---- Bounds ------------------------------------------------------------------------------------
 
+static const Box endless_box = {{-INFINITY, -INFINITY, -INFINITY}, {INFINITY, INFINITY, INFINITY}};
+
 static Spot spot_abs(Spot v) { return (Spot)((SpotBits)v & INT32_MAX); }
 
 // A skinned vertex is a mean of where its bones take it, so it lies in the box around all that they
-// make of the meshlet's own.
-static Box deformed_box(const Mesh *mesh, const Deformation *deformation, size_t meshlet,
-                        Spot center, Spot extent) {
-    const MeshletSet *set = mesh->meshlets;
-    for (const TargetWeight *active = deformation->targets;
-         active < deformation->targets + deformation->target_count; active++)
-        extent += fabsf(active->weight) *
-                  set->target_reaches[meshlet * mesh->desc.target_count + active->target];
-    Spot rounding =
-        (2e-6f + 2e-7f * (float)deformation->target_count) * (spot_abs(center) + extent);
-    extent += rounding;
-    if (!mesh->desc.bone_count) return (Box){center - extent, center + extent};
+// make of one that holds it. If that leaves the range of floats, so does the result.
+static Box grown_by_bone(Box box, const BoneMatrix *bone, Box held) {
+    BoneMatrix sizes = {
+        {spot_abs(bone->columns[0]), spot_abs(bone->columns[1]), spot_abs(bone->columns[2])}};
+    Spot center = 0.5f * held.low + 0.5f * held.high, extent = 0.5f * held.high - 0.5f * held.low;
+    Spot middle = bone_direction(bone, center) + bone->columns[3],
+         reach = bone_direction(&sizes, extent + 2e-6f * (spot_abs(center) + extent)) +
+                 2e-6f * spot_abs(bone->columns[3]);
+    return isfinite(spot_dot(middle, (Spot){1, 1, 1}) + spot_dot(reach, reach))
+               ? grown_box(grown_box(box, middle - reach), middle + reach)
+               : endless_box;
+}
 
+Box lm_deformed_box(const Mesh *mesh, const Deformation *deformation) {
+    float shift = 0;
+    for (size_t t = 0; t < mesh->desc.target_count; t++)
+        shift += 1.001f * fabsf(deformation->weights[t]) * mesh->target_spans[t].reach;
+    if (!mesh->desc.bone_count)
+        return (Box){mesh->bone_boxes->low - shift, mesh->bone_boxes->high + shift};
     Box box = empty_box;
-    const MeshletLinks *links = &set->links[meshlet];
-    for (int i = 0; i < links->bone_count; i++) {
-        const BoneMatrix *bone = &deformation->bones[links->bones[i]];
-        BoneMatrix sizes = {
-            {spot_abs(bone->columns[0]), spot_abs(bone->columns[1]), spot_abs(bone->columns[2])}};
-        Spot middle = bone_direction(bone, center) + bone->columns[3],
-             reach = bone_direction(&sizes, extent) + 2e-6f * spot_abs(bone->columns[3]);
-        if (!isfinite(spot_dot(middle, (Spot){1, 1, 1}) + spot_dot(reach, reach))) return empty_box;
-        box = grown_box(grown_box(box, middle - reach), middle + reach);
+    for (size_t i = 0; i < mesh->desc.bone_count; i++) {
+        Box held = mesh->bone_boxes[i];
+        if (held.low[0] <= held.high[0])
+            box = grown_by_bone(box, &deformation->bones[i],
+                                (Box){held.low - shift, held.high + shift});
     }
     return box;
+}
+
+static Box morphed_meshlet_box(const Mesh *mesh, const Deformation *deformation, size_t meshlet) {
+    Box box = empty_box;
+    Spot poison = {0}; // stays zero while all are finite
+    for (int v = 0; v < mesh->meshlets->meshlets[meshlet].triangles.vertex_count; v++) {
+        Spot spot =
+            position_spot(&deformation->vertices[mesh->meshlets->links[meshlet].vertices[v]]);
+        box = grown_box(box, spot);
+        poison += 0 * spot;
+    }
+    return spot_dot(poison, poison) == 0 ? box : endless_box;
+}
+
+// `unmoved` is the meshlet's box in the mesh.
+static Box deformed_meshlet_box(const Mesh *mesh, const Deformation *deformation, size_t meshlet,
+                                Box unmoved) {
+    Box held = deformation->is_morphed ? morphed_meshlet_box(mesh, deformation, meshlet) : unmoved,
+        box = empty_box;
+    const MeshletLinks *links = &mesh->meshlets->links[meshlet];
+    for (int i = 0; i < links->bone_count; i++)
+        box = grown_by_bone(box, &deformation->bones[links->bones[i]], held);
+    return links->bone_count ? box : held;
 }
 
 // Returns false if the part has left the range of floats.
@@ -184,7 +217,8 @@ static bool bound_deformed_part(const Mesh *mesh, Deformation *deformation, Mesh
         const MeshletBounds *bound = &mesh->meshlets->bounds[group];
         Spot center = {bound->center[0][lane], bound->center[1][lane], bound->center[2][lane]},
              extent = {bound->extent[0][lane], bound->extent[1][lane], bound->extent[2][lane]};
-        Box box = deformed_box(mesh, deformation, part->first_meshlet + m, center, extent);
+        Box box = deformed_meshlet_box(mesh, deformation, part->first_meshlet + m,
+                                       (Box){center - extent, center + extent});
         is_finite &= isfinite(spot_dot(box.high - box.low, box.high - box.low));
         lm_set_meshlet_box(box, &deformation->meshlets.bounds[group], lane);
     }
@@ -232,6 +266,8 @@ limn_result lm_bound_deformations(limn_scene *scene) {
 void lm_release_instance(limn_scene *scene, Object *object) {
     Deformation *own = ((Instance *)object)->deformation;
     if (!own) return;
-    void *arrays[] = {own->bones, own->targets, own->meshlets.parts, own->meshlets.bounds, own};
+    void *arrays[] = {
+        own->bones,           own->weights, own->vertices, own->tangents, own->meshlets.parts,
+        own->meshlets.bounds, own};
     for (size_t i = 0; i < LM_COUNT(arrays); i++) lm_free(scene->context, arrays[i]);
 }

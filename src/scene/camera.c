@@ -103,6 +103,17 @@ ViewBox lm_view_box(const View *view, int x, int y, int width, int height, float
     return box;
 }
 
+WorldSides lm_world_sides(const View *view, double margin) {
+    WorldSides world = {.eye = view->eye};
+    for (int i = 0; i < 4; i++) {
+        ViewSide side = view_side(view, i, margin);
+        Vec3 inwards =
+            along_axes((SceneAxes){view->right, view->down, view->forward}, side.inwards);
+        world.sides[i] = (ViewSide){vec3_normalize(inwards), side.least / vec3_length(inwards)};
+    }
+    return world;
+}
+
 // How far the scene reaches from the middle of the picture along one of its axes.
 typedef struct FitSpan {
     double middle, half;

@@ -35,3 +35,34 @@ typedef struct ViewBox {
 
 // The box around what a rectangle of pixels sees between two depths.
 ViewBox lm_view_box(const View *view, int x, int y, int width, int height, float front, float back);
+
+// A side of the view: the points p of view space with dot(p, inwards) >= least.
+typedef struct ViewSide {
+    Vec3 inwards;
+    double least;
+} ViewSide;
+
+// The picture's outermost samples are half a pixel inside the sides, which covers any rounding.
+// `margin` is in pixels.
+static inline ViewSide view_side(const View *view, int side, double margin) {
+    double sign = side % 2 ? -1 : 1,
+           half = (0.5 * (side < 2 ? view->width : view->height) + margin) / view->focal;
+    return (ViewSide){{side < 2 ? sign : 0, side < 2 ? 0 : sign, view->orthographic ? 0 : half},
+                      view->orthographic ? -half : 0};
+}
+
+// The four sides in the world's axes, with unit normals.
+typedef struct WorldSides {
+    Vec3 eye;
+    ViewSide sides[4];
+} WorldSides;
+
+WorldSides lm_world_sides(const View *view, double margin);
+
+static inline bool is_beside_view(const WorldSides *view, Ball ball) {
+    bool is_beside = false;
+    for (const ViewSide *side = view->sides; side < view->sides + 4; side++)
+        is_beside |=
+            vec3_dot(vec3_sub(ball.center, view->eye), side->inwards) + ball.radius < side->least;
+    return is_beside;
+}

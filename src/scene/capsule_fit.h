@@ -5,23 +5,25 @@
 
 typedef struct CapsuleFit {
     struct CapsuleFit *next; // of the same mesh
-    uint64_t key;            // stands for all else that it was made from
-    bool is_compact; // neither flat, nor hollow, nor so branched that the capsules miss much of it
-    bool is_flat;
-    size_t count;
-    limn_capsule capsules[];
+    uint64_t key;            // stands for what it was asked for with
+    uint64_t stamp;          // of the meshes that it was made from; 0 until it is made
+    size_t count, budget;
+    limn_capsule capsules[]; // as many as the budget
 } CapsuleFit;
 
-// These give null without memory.
+// These return false without memory.
 
-// The capsules' ends are in the mesh's space. They are made for it as it looks when its axes are
-// scaled by `stretch`, and their radii hold there.
-CapsuleFit *lm_fit_to_solid(limn_context *context, const Mesh *mesh, Vec3 stretch, size_t budget);
+// The ends are in the mesh's space, and in place of their bones they have the vertices nearest to
+// them. They are made for it as it looks when its axes are scaled by `stretch`, and the radii hold
+// there. Unless `is_forced`, a mesh gets none if it is flat, hollow, or so branched that they miss
+// much of it.
+bool lm_fit_to_solid(limn_context *context, const Mesh *mesh, Vec3 stretch, bool is_forced,
+                     CapsuleFit *fit);
 
 // For meshes that are skinned to one rig. Each end is in the space of a node, which takes the place
 // of its bone, and the radius is in that of the first.
-CapsuleFit *lm_fit_to_skeleton(limn_context *context, const Rig *rig, const Mesh *const *meshes,
-                               size_t mesh_count, size_t budget);
+bool lm_fit_to_skeleton(limn_context *context, const Rig *rig, const Mesh *const *meshes,
+                        size_t mesh_count, CapsuleFit *fit);
 
 static inline void drop_fits(limn_context *context, Mesh *mesh) {
     for (CapsuleFit *fit = mesh->fits, *next; fit; fit = next) {

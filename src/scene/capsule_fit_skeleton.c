@@ -41,7 +41,8 @@ static void read_at_rest(const void *user, size_t triangle, CloudPoint corners[3
                                        vec3_from_floats((*mesh)->vertices[vertex].position));
         corners[k] =
             bone->node < fit->rig->desc.node_count
-                ? (CloudPoint){transform_point(&fit->rests[bone->node], in_node), bone->node, 0}
+                ? (CloudPoint){.position = transform_point(&fit->rests[bone->node], in_node),
+                               .node = bone->node}
                 : (CloudPoint){.position.x = NAN};
     }
 }
@@ -215,15 +216,14 @@ static bool hang_from_nodes(const limn_transform *rests, limn_capsule *capsule) 
     return capsule->radius > 0;
 }
 
-static CapsuleFit *fit_skeleton(limn_context *context, SkeletonFit *work, size_t triangle_count,
-                                size_t budget) {
+static void fit_skeleton(SkeletonFit *work, size_t triangle_count, CapsuleFit *fit) {
     Cloud *cloud = &work->cloud;
     lm_place_nodes(work->rig, NULL, work->rests);
     lm_scatter_points(&(TriangleSource){triangle_count, read_at_rest, work}, cloud);
     if (cloud->point_count) {
         find_limbs(work);
-        merge_small_clusters(cloud, budget);
-        split_long_clusters(work, budget);
+        merge_small_clusters(cloud, fit->budget);
+        split_long_clusters(work, fit->budget);
     }
     for (uint32_t i = 0; i < cloud->cluster_count; i++) {
         choose_nodes(work, i);
@@ -231,27 +231,26 @@ static CapsuleFit *fit_skeleton(limn_context *context, SkeletonFit *work, size_t
             if (work->limbs[i] == work->limbs[j])
                 weld_capsules(&cloud->clusters[j].capsule, &cloud->clusters[i].capsule);
     }
-    CapsuleFit *fit = lm_new_fit(context, cloud);
-    for (size_t i = 0; fit && i < cloud->cluster_count; i++) {
+    fit->count = 0;
+    for (size_t i = 0; i < cloud->cluster_count; i++) {
         fit->capsules[fit->count] = cloud->clusters[i].capsule;
         fit->count += hang_from_nodes(work->rests, &fit->capsules[fit->count]);
     }
-    return fit;
 }
 
-CapsuleFit *lm_fit_to_skeleton(limn_context *context, const Rig *rig, const Mesh *const *meshes,
-                               size_t mesh_count, size_t budget) {
+bool lm_fit_to_skeleton(limn_context *context, const Rig *rig, const Mesh *const *meshes,
+                        size_t mesh_count, CapsuleFit *fit) {
     size_t node_count = rig->desc.node_count, triangle_count = 0;
     for (size_t i = 0; i < mesh_count; i++) triangle_count += meshes[i]->desc.triangle_count;
     SkeletonFit *work = lm_allocate_zeroed(
         context, 1, sizeof *work + node_count * (sizeof *work->rests + sizeof *work->nodes));
-    if (!work) return NULL;
+    if (!work) return false;
     work->rig = rig;
     work->meshes = meshes;
     work->rests = (limn_transform *)(work + 1);
 
     work->nodes = (NodeFacts *)(work->rests + node_count);
-    CapsuleFit *fit = fit_skeleton(context, work, triangle_count, budget);
+    fit_skeleton(work, triangle_count, fit);
     lm_free(context, work);
-    return fit;
+    return true;
 }

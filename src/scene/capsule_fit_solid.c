@@ -4,10 +4,10 @@
 
 #include "scene/spatial_order.h"
 
-enum { HULL_CELLS = 20, SOLID_POINTS = 1024, HULL_TRIALS = 32 * SOLID_POINTS };
+enum { HULL_CELLS = 20, SOLID_POINTS = 640, HULL_TRIALS = 32 * SOLID_POINTS };
 
 static const double exact_misfit = 0.03; // of the radius: such a mesh is a sphere or a capsule
-static const double flat_ratio = 0.15;   // of its thickness to its width
+static const double flat_share = 0.6;    // of a flat mesh's surface faces along its shortest axis
 static const double least_filled = 0.25; // of its hull
 static const double most_missed = 0.35;  // of its hull, by the capsules
 
@@ -110,8 +110,9 @@ static size_t regroup_points(Cloud *cloud) {
     return missed;
 }
 
+// Negative if it is too small to split.
 static double cluster_error(const Cluster *cluster) {
-    return cluster->misfit * (double)cluster->count;
+    return cluster->count < 16 ? -1 : cluster->misfit * (double)cluster->count;
 }
 
 // Returns the share of the points that the capsules miss.
@@ -122,52 +123,64 @@ static double split_solid(Cloud *cloud, size_t budget) {
         for (uint32_t i = 1; i < cloud->cluster_count; i++)
             if (cluster_error(&cloud->clusters[i]) > cluster_error(&cloud->clusters[worst]))
                 worst = i;
-        if (cloud->clusters[worst].count < 16) break;
+        if (cluster_error(&cloud->clusters[worst]) < 0) break;
         lm_split_cluster(cloud, worst);
-        regroup_points(cloud);
+        if (cloud->cluster_count % 3 == 0) regroup_points(cloud);
     }
     regroup_points(cloud);
     return (double)regroup_points(cloud) / (double)cloud->point_count;
 }
 
-static CapsuleFit *fit_solid(limn_context *context, SolidFit *work, size_t budget) {
+static bool is_flat(Cloud *cloud) {
+    size_t facing = 0;
+    LM_EACH_POINT(point, cloud, 0)
+    facing += fabs(vec3_dot(vec3_from_floats(point->normal), cloud->clusters->axes[2])) > 0.93;
+    return (double)facing > flat_share * (double)cloud->point_count;
+}
+
+// Leaves the capsules in the cloud's clusters. Returns whether they suit the mesh.
+static bool cluster_solid(SolidFit *work, bool is_forced, size_t budget) {
     Cloud *cloud = &work->cloud;
     double volume = lm_scatter_points(
         &(TriangleSource){work->mesh->desc.triangle_count, read_stretched, work}, cloud);
-    bool is_flat = true, is_compact = false;
-    if (cloud->point_count) {
-        lm_fit_cluster(cloud, 0);
-        find_hull(cloud, &work->hull);
-        is_flat = vec3_length(work->hull.sides[2]) <= flat_ratio * vec3_length(work->hull.sides[1]);
-        is_compact = !is_flat && volume > 0;
-    }
-    if (cloud->point_count &&
-        cloud->clusters->misfit > exact_misfit * cloud->clusters->capsule.radius) {
-        is_compact &= volume > least_filled * fill_hull(&work->hull, cloud);
-        is_compact &= split_solid(cloud, budget) < most_missed;
-    }
-
-    CapsuleFit *fit = lm_new_fit(context, cloud);
-    if (!fit) return NULL;
-    fit->is_flat = is_flat;
-    fit->is_compact = is_compact;
-    Vec3 shrink = {1 / work->stretch.x, 1 / work->stretch.y, 1 / work->stretch.z};
-    for (const Cluster *cluster = cloud->clusters; cluster < cloud->clusters + cloud->cluster_count;
-         cluster++)
-        if (cluster->capsule.radius > 0)
-            fit->capsules[fit->count++] =
-                (limn_capsule){.ends = {vec3_mul(cluster->capsule.ends[0], shrink),
-                                        vec3_mul(cluster->capsule.ends[1], shrink)},
-                               .radius = cluster->capsule.radius};
-    return fit;
+    if (!cloud->point_count) return false;
+    lm_fit_cluster(cloud, 0);
+    if (!is_forced && (volume <= 0 || is_flat(cloud))) return false;
+    if (cloud->clusters->misfit <= exact_misfit * cloud->clusters->capsule.radius) return true;
+    find_hull(cloud, &work->hull);
+    if (volume < least_filled * fill_hull(&work->hull, cloud) && !is_forced) return false;
+    return split_solid(cloud, budget) < most_missed || is_forced;
 }
 
-CapsuleFit *lm_fit_to_solid(limn_context *context, const Mesh *mesh, Vec3 stretch, size_t budget) {
+static uint32_t nearest_mesh_vertex(const Mesh *mesh, Vec3 point) {
+    uint32_t nearest = 0;
+    double least = DBL_MAX;
+    for (uint32_t v = 0; v < mesh->desc.vertex_count; v++) {
+        Vec3 offset = vec3_sub(vec3_from_floats(mesh->vertices[v].position), point);
+        if (vec3_dot(offset, offset) < least) least = vec3_dot(offset, offset), nearest = v;
+    }
+    return nearest;
+}
+
+bool lm_fit_to_solid(limn_context *context, const Mesh *mesh, Vec3 stretch, bool is_forced,
+                     CapsuleFit *fit) {
     SolidFit *work = lm_allocate(context, 1, sizeof *work);
-    if (!work) return NULL;
+    if (!work) return false;
     work->mesh = mesh;
     work->stretch = stretch;
-    CapsuleFit *fit = fit_solid(context, work, budget);
+    size_t count = cluster_solid(work, is_forced, fit->budget) ? work->cloud.cluster_count : 0;
+    fit->count = 0;
+    for (const Cluster *cluster = work->cloud.clusters; cluster < work->cloud.clusters + count;
+         cluster++) {
+        limn_capsule capsule = cluster->capsule;
+        for (int end = 0; end < 2; end++) {
+            capsule.ends[end] =
+                vec3_mul(capsule.ends[end], (Vec3){1 / stretch.x, 1 / stretch.y, 1 / stretch.z});
+            if (mesh->desc.target_count)
+                capsule.bones[end] = nearest_mesh_vertex(mesh, capsule.ends[end]);
+        }
+        if (capsule.radius > 0) fit->capsules[fit->count++] = capsule;
+    }
     lm_free(context, work);
-    return fit;
+    return true;
 }

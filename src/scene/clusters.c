@@ -40,11 +40,14 @@ double lm_scatter_points(const TriangleSource *source, Cloud *cloud) {
         if (vec3_length(area) == 0) continue;
         volume += vec3_dot(area, vec3_sub(corners[0].position, middle)) / 3;
         passed += vec3_length(area) / total * CLOUD_POINTS;
-        for (; cloud->point_count < CLOUD_POINTS &&
-               (double)cloud->point_count + even_point(cloud->point_count).z < passed;
-             cloud->point_count++)
-            cloud->points[cloud->point_count] =
-                point_on_triangle(corners, even_point(cloud->point_count));
+        Vec3 normal = vec3_normalize(area);
+        while (cloud->point_count < CLOUD_POINTS) {
+            Vec3 random = even_point(cloud->point_count);
+            if ((double)cloud->point_count + random.z >= passed) break;
+            CloudPoint *point = &cloud->points[cloud->point_count++];
+            *point = point_on_triangle(corners, random);
+            vec3_to_floats(normal, point->normal);
+        }
     }
     cloud->cluster_count = cloud->point_count > 0;
     cloud->is_solid = false;
@@ -101,7 +104,11 @@ void lm_fit_cluster(Cloud *cloud, uint32_t index) {
     low = fmax(low, -sqrt(5 * variance));
     high = fmin(high, sqrt(5 * variance));
     limn_capsule *capsule = &cluster->capsule;
-    for (int step = 0; step < (cloud->is_solid ? 2 : 10); step++) {
+    double previous = -1;
+    for (int step = 0; step < 10 && fabs(capsule->radius - previous) >
+                                        (cloud->is_solid ? 0.2 : 0.003) * capsule->radius;
+         step++) {
+        previous = capsule->radius;
         double inset = fmin(capsule->radius, (high - low) / 2), sum = 0;
         capsule->ends[0] = vec3_add_scaled(cluster->mean, cluster->axes[0], low + inset);
         capsule->ends[1] = vec3_add_scaled(cluster->mean, cluster->axes[0], high - inset);
@@ -123,9 +130,4 @@ void lm_split_cluster(Cloud *cloud, uint32_t index) {
     if (is_in_second_half(cluster, point)) point->cluster = other;
     lm_fit_cluster(cloud, index);
     lm_fit_cluster(cloud, other);
-}
-
-CapsuleFit *lm_new_fit(limn_context *context, const Cloud *cloud) {
-    return lm_allocate_zeroed(context, 1,
-                              sizeof(CapsuleFit) + cloud->cluster_count * sizeof(limn_capsule));
 }

@@ -7,7 +7,8 @@ enum { CLOUD_POINTS = 4096 };
 
 typedef struct CloudPoint {
     Vec3 position;
-    uint32_t node; // that it mostly follows
+    float normal[3]; // on the surface
+    uint32_t node;   // that it mostly follows
     uint32_t cluster;
 } CloudPoint;
 
@@ -46,9 +47,6 @@ static inline bool is_in_second_half(const Cluster *cluster, const CloudPoint *p
 
 // Cuts a cluster across the middle of its capsule, and fits both halves.
 void lm_split_cluster(Cloud *cloud, uint32_t index);
-
-// With room for the cloud's capsules. Null without memory.
-CapsuleFit *lm_new_fit(limn_context *context, const Cloud *cloud);
 
 // A point of Roberts's sequence, which fills the unit cube evenly.
 static inline Vec3 even_point(size_t index) {

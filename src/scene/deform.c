@@ -6,17 +6,33 @@ static inline Spot load_spot(const float *xyz) {
     return spot;
 }
 
-// `attribute` is the offset of one of a target's arrays.
-static inline Spot morphed(const Mesh *mesh, const Deformation *deformation, size_t attribute,
-                           size_t index, Spot value) {
-    for (const TargetWeight *active = deformation->targets;
-         active < deformation->targets + deformation->target_count; active++) {
-        const float *shifts;
-        memcpy(&shifts, (const char *)&mesh->desc.targets[active->target] + attribute,
-               sizeof shifts);
-        if (shifts) value += active->weight * load_spot(shifts + 3 * index);
+// To the first three of every `stride` floats. `shifts` may be null.
+static inline void add_shifts(float *values, size_t stride, const float *shifts, TargetSpan span,
+                              float weight) {
+    for (size_t i = span.first; shifts && i < span.end; i++) {
+        Spot sum = load_spot(values + stride * i) +
+                   (Spot){weight, weight, weight, 0} * load_spot(shifts + 3 * i);
+        memcpy(values + stride * i, &sum, sizeof sum);
     }
-    return value;
+}
+
+void lm_morph_vertices(const Mesh *mesh, Deformation *deformation) {
+    enum { STRIDE = sizeof(Vertex) / sizeof(float) };
+    const limn_mesh_desc *desc = &mesh->desc;
+    float *values =
+        memcpy(deformation->vertices, mesh->vertices, desc->vertex_count * sizeof(Vertex));
+    if (desc->tangents)
+        memcpy(deformation->tangents, desc->tangents,
+               desc->vertex_count * sizeof *deformation->tangents);
+    for (size_t t = 0; t < desc->target_count; t++) {
+        float weight = deformation->weights[t];
+        if (weight == 0) continue;
+        add_shifts(values, STRIDE, desc->targets[t].positions, mesh->target_spans[t], weight);
+        add_shifts(values + offsetof(Vertex, normal) / sizeof(float), STRIDE,
+                   desc->targets[t].normals, mesh->target_spans[t], weight);
+        add_shifts((float *)deformation->tangents, 4, desc->targets[t].tangents,
+                   mesh->target_spans[t], weight);
+    }
 }
 
 static inline BoneMatrix blend_bones(const Mesh *mesh, const Deformation *deformation,
@@ -38,8 +54,7 @@ static inline BoneMatrix blend_bones(const Mesh *mesh, const Deformation *deform
 // `blend` receives the vertex's matrix, if the mesh has bones.
 static inline Spot deformed_position(const Mesh *mesh, const Deformation *deformation, size_t index,
                                      BoneMatrix *blend) {
-    Spot position = morphed(mesh, deformation, offsetof(limn_morph_target, positions), index,
-                            vertex_spot(mesh, index));
+    Spot position = position_spot(&morphed_vertices(mesh, deformation)[index]);
     if (!mesh->desc.bone_count) return position;
     *blend = blend_bones(mesh, deformation, index);
     return bone_direction(blend, position) + blend->columns[3];
@@ -63,20 +78,19 @@ static inline Spot unit_spot(Spot v) {
 
 void lm_deform_vertex(const Mesh *mesh, const Deformation *deformation, size_t index,
                       Vertex *vertex, float *tangent) {
-    const Vertex *source = &mesh->vertices[index];
+    const Vertex *source = &morphed_vertices(mesh, deformation)[index];
     BoneMatrix blend = {0};
     Spot position = deformed_position(mesh, deformation, index, &blend);
-    Spot normal = morphed(mesh, deformation, offsetof(limn_morph_target, normals), index,
-                          load_spot(source->normal));
+    Spot normal = load_spot(source->normal);
     normal = unit_spot(mesh->desc.bone_count ? bone_normal(&blend, normal) : normal);
     Spot halves[2] = {{position[0], position[1], position[2], normal[0]},
                       {normal[1], normal[2], source->uv[0], source->uv[1]}};
     memcpy(vertex, halves, sizeof *vertex);
     if (!tangent) return;
 
-    Spot given = load_spot(mesh->desc.tangents + 4 * index),
-         along = morphed(mesh, deformation, offsetof(limn_morph_target, tangents), index, given);
-    along = unit_spot(mesh->desc.bone_count ? bone_direction(&blend, along) : along);
+    Spot given = load_spot(deformation->is_morphed ? deformation->tangents[index]
+                                                   : mesh->desc.tangents + 4 * index),
+         along = unit_spot(mesh->desc.bone_count ? bone_direction(&blend, given) : given);
     along[3] = given[3];
     memcpy(tangent, &along, sizeof along);
 }

@@ -5,10 +5,20 @@
 #include "scene/spatial_order.h"
 
 enum {
-    RECENT_MATERIALS = 32, // that a new one is compared with
+    MATERIAL_TABLE = 4096, // a clash only costs a material more
     SHAPES_PER_JOB = 64,
-    SHAPE_BATCHES = 4, // triangles that cast no shadow, points, lines, and other triangles
 };
+
+// In the order in which they are drawn.
+typedef enum BatchKind {
+    BATCH_CASTERS,
+    BATCH_TRIANGLES,
+    BATCH_LINES,
+    BATCH_POINTS,
+    SHAPE_BATCHES
+} BatchKind;
+
+static const size_t batch_corners[SHAPE_BATCHES] = {3, 3, 2, 1};
 
 typedef struct DrawnShape {
     limn_shape shape;
@@ -30,6 +40,7 @@ typedef struct ShapeList {
     ShapeBatch batches[SHAPE_BATCHES];
     const Material **materials; // all white, since base colours go to the vertices
     size_t material_count, material_capacity;
+    uint32_t material_table[MATERIAL_TABLE]; // by their hashes; entries may be stale
     uint64_t builds;
 } ShapeList;
 
@@ -63,21 +74,38 @@ void lm_forget_shapes(limn_scene *scene) {
 
 // ---- Listing -----------------------------------------------------------------------------------
 
-// Bytes of padding may differ, which only costs a material more.
-static bool same_but_for_color(const limn_material_desc *a, const limn_material_desc *b) {
-    size_t rest = offsetof(limn_material_desc, base_color_map);
-    return a->shader == b->shader &&
-           !memcmp((const char *)a + rest, (const char *)b + rest, sizeof *a - rest);
+// All of a material from its shader on is compared, but for the base colour. Bytes of padding may
+// differ, which only costs a material more.
+enum { AFTER_COLOR = offsetof(limn_material_desc, base_color_map) };
+
+static bool is_listed_as(const ShapeList *list, const limn_material_desc *desc, size_t index) {
+    const limn_material_desc *listed =
+        index < list->material_count ? &list->materials[index]->desc : NULL;
+    return listed && listed->shader == desc->shader &&
+           !memcmp((const char *)listed + AFTER_COLOR, (const char *)desc + AFTER_COLOR,
+                   sizeof *desc - AFTER_COLOR);
+}
+
+static uint32_t *material_entry(ShapeList *list, const limn_material_desc *desc) {
+    uint64_t sum = desc->shader;
+    for (size_t at = AFTER_COLOR; at < sizeof *desc; at += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, (const char *)desc + at, sizeof word);
+        sum += word * (uint64_t)(at * at + 1);
+    }
+    return &list->material_table[scramble_bits(sum) % MATERIAL_TABLE];
 }
 
 static limn_result list_material(limn_scene *scene, ShapeList *list, const limn_material_desc *desc,
                                  uint32_t *index) {
-    for (size_t back = 1; is_light_color(desc->base_color) &&
-                          back <= LM_MIN(list->material_count, (size_t)RECENT_MATERIALS);
-         back++) {
-        *index = (uint32_t)(list->material_count - back);
-        if (same_but_for_color(&list->materials[*index]->desc, desc)) return LIMN_OK;
-    }
+    // A solid's default thickness comes from the box around all that has its material.
+    bool may_share = is_light_color(desc->base_color) &&
+                     !(desc->solid && desc->transmission > 0 && desc->thickness == 0);
+    *index = (uint32_t)list->material_count - 1;
+    if (may_share && is_listed_as(list, desc, *index)) return LIMN_OK;
+    uint32_t *entry = material_entry(list, desc);
+    if (may_share && is_listed_as(list, desc, *index = *entry)) return LIMN_OK;
+
     Material *material = lm_arena_push(&list->arena, 1, sizeof *material);
     if (!material || !lm_reserve(scene->context, &list->materials, &list->material_capacity,
                                  list->material_count + 1, sizeof(Material *)))
@@ -87,7 +115,7 @@ static limn_result list_material(limn_scene *scene, ShapeList *list, const limn_
     LM_TRY(lm_adopt_material(scene, &material->object));
     material->desc.name = material->object.name = NULL;
     material->desc.base_color = (limn_color){1, 1, 1};
-    *index = (uint32_t)list->material_count++;
+    *index = *entry = (uint32_t)list->material_count++;
     list->materials[*index] = material;
     return LIMN_OK;
 }
@@ -96,16 +124,19 @@ static void copy_custom_mesh(Carver *carver, const limn_shape *shape, limn_mesh_
     ShapeSize size = lm_shape_size(shape);
     const struct {
         const float **values;
-        size_t stride, size;
-    } attributes[] = {{&mesh->positions, mesh->strides.positions, sizeof(float[3])},
-                      {&mesh->normals, mesh->strides.normals, sizeof(float[3])},
-                      {&mesh->uvs, mesh->strides.uvs, sizeof(float[2])},
-                      {&mesh->colors, mesh->strides.colors, sizeof(float[4])}};
+        size_t stride, components;
+    } attributes[] = {{&mesh->positions, mesh->strides.positions, 3},
+                      {&mesh->normals, mesh->strides.normals, 3},
+                      {&mesh->uvs, mesh->strides.uvs, 2},
+                      {&mesh->colors, mesh->strides.colors, 4}};
     for (size_t i = 0; i < LM_COUNT(attributes); i++) {
-        size_t stride = attributes[i].stride ? attributes[i].stride : attributes[i].size;
-        if (*attributes[i].values)
-            *attributes[i].values = carve(carver, *attributes[i].values,
-                                          (size.vertices - 1) * stride + attributes[i].size, 1);
+        const float *first = *attributes[i].values;
+        if (!first) continue;
+        const float *end = vertex_attribute(first, attributes[i].stride, attributes[i].components,
+                                            size.vertices - 1) +
+                           attributes[i].components;
+        *attributes[i].values =
+            carve(carver, first, (size_t)((const char *)end - (const char *)first), 1);
     }
     if (mesh->indices)
         mesh->indices =
@@ -140,7 +171,10 @@ limn_result limn_draw(limn_scene *scene, const limn_shape *shape,
     ShapeList *list = lm_scene_cache(scene, CACHE_SHAPES, sizeof *list, destroy_shape_list);
     if (!list) return fail_out_of_memory(context);
     if (is_first) lm_arena_create(&list->arena);
-    ShapeBatch *batch = &list->batches[size.corners == 3 && shape->no_shadow ? 0 : size.corners];
+    ShapeBatch *batch = &list->batches[size.corners == 1   ? BATCH_POINTS
+                                       : size.corners == 2 ? BATCH_LINES
+                                       : shape->no_shadow  ? BATCH_TRIANGLES
+                                                           : BATCH_CASTERS];
     if (batch->vertex_count + size.vertices > LIMN_MAX_MESH_VERTICES ||
         batch->primitive_count + size.primitives > LIMN_MAX_TRIANGLES)
         return lm_fail(context, LIMN_ERROR_LIMIT,
@@ -166,12 +200,15 @@ limn_result limn_draw(limn_scene *scene, const limn_shape *shape,
 
 // ---- Building ----------------------------------------------------------------------------------
 
+typedef enum ShapeState { SHAPE_CULLED, SHAPE_WHOLE, SHAPE_PARTLY_FINITE } ShapeState;
+
 typedef struct BatchBuild {
     const ShapeBatch *batch;
-    Vec3 origin;
+    WorldSides view;
+    bool culls;
     Mesh *mesh;
     Spot *places;    // of each shape
-    bool *is_finite; // likewise
+    uint8_t *states; // likewise
 } BatchBuild;
 
 static void make_shapes(void *shared, size_t index, int worker) {
@@ -181,19 +218,24 @@ static void make_shapes(void *shared, size_t index, int worker) {
     for (size_t i = index * SHAPES_PER_JOB;
          i < LM_MIN((index + 1) * SHAPES_PER_JOB, build->batch->count); i++) {
         const DrawnShape *drawn = &build->batch->shapes[i];
-        lm_make_shape(&drawn->shape, build->origin, drawn->color,
+        ShapeSize size = lm_shape_size(&drawn->shape);
+        uint32_t *materials = (uint32_t *)mesh->desc.face_materials + drawn->first_primitive;
+        for (size_t p = 0; p < size.primitives; p++) materials[p] = drawn->material;
+        build->states[i] = SHAPE_CULLED;
+        build->places[i] = (Spot){0};
+        if (build->culls && is_beside_view(&build->view, lm_shape_ball(&drawn->shape))) continue;
+
+        lm_make_shape(&drawn->shape, build->view.eye, drawn->color,
                       (ShapeArrays){mesh->vertices + drawn->first_vertex,
                                     (float(*)[4])mesh->desc.colors + drawn->first_vertex,
                                     (uint32_t *)mesh->corners + 3 * (size_t)drawn->first_primitive,
                                     drawn->first_vertex});
-        ShapeSize size = lm_shape_size(&drawn->shape);
-        uint32_t *materials = (uint32_t *)mesh->desc.face_materials + drawn->first_primitive;
-        for (size_t p = 0; p < size.primitives; p++) materials[p] = drawn->material;
         Spot poison = {0}; // stays zero while all are finite
         for (size_t v = 0; v < size.vertices; v++)
             poison += 0 * vertex_spot(mesh, drawn->first_vertex + v);
-        build->is_finite[i] = spot_dot(poison, poison) == 0;
-        build->places[i] = build->is_finite[i] ? vertex_spot(mesh, drawn->first_vertex) : (Spot){0};
+        build->states[i] = spot_dot(poison, poison) == 0 ? SHAPE_WHOLE : SHAPE_PARTLY_FINITE;
+        if (build->states[i] == SHAPE_WHOLE)
+            build->places[i] = vertex_spot(mesh, drawn->first_vertex);
     }
 }
 
@@ -214,22 +256,28 @@ static MeshletSet *cut_batch(limn_context *context, const BatchBuild *build) {
     for (const OrderedTriangle *next = shapes; next < shapes + batch->count; next++) {
         size_t i = next->triangle, end = i + 1 < batch->count ? batch->shapes[i + 1].first_primitive
                                                               : batch->primitive_count;
+        if (build->states[i] == SHAPE_CULLED) continue;
         for (uint32_t primitive = batch->shapes[i].first_primitive; primitive < end; primitive++)
-            if (build->is_finite[i] || is_finite_primitive(build->mesh, primitive))
+            if (build->states[i] == SHAPE_WHOLE || is_finite_primitive(build->mesh, primitive))
                 order[count++] = (OrderedTriangle){next->code, primitive};
     }
     return lm_cut_meshlets(context, build->mesh, order, count, arena);
 }
 
 // Returns null without memory.
-static Mesh *build_batch(limn_context *context, const ShapeList *list, size_t kind, Vec3 origin) {
+static Mesh *build_batch(limn_context *context, const ShapeList *list, BatchKind kind,
+                         const limn_render_desc *desc, const View *view) {
     const ShapeBatch *batch = &list->batches[kind];
     Arena *arena = &context->frame_arena;
-    BatchBuild build = {batch, origin, lm_arena_push(arena, 1, sizeof(Mesh)),
-                        lm_arena_push(arena, batch->count, sizeof(Spot)),
-                        lm_arena_push(arena, batch->count, sizeof(bool))};
+    BatchBuild build = {
+        .batch = batch,
+        .view = lm_world_sides(view, batch_corners[kind] == 3 ? 1 : LIMN_MAX_MARK_SIZE),
+        .culls = !desc->no_culling && (kind != BATCH_CASTERS || desc->shadows == LIMN_SHADOWS_OFF),
+        .mesh = lm_arena_push(arena, 1, sizeof(Mesh)),
+        .places = lm_arena_push(arena, batch->count, sizeof(Spot)),
+        .states = lm_arena_push(arena, batch->count, sizeof(uint8_t))};
     Mesh *mesh = build.mesh;
-    if (!mesh || !build.places || !build.is_finite) return NULL;
+    if (!mesh || !build.places || !build.states) return NULL;
     *mesh = (Mesh){
         .desc = {.vertex_count = batch->vertex_count,
                  .colors = lm_arena_push(arena, batch->vertex_count, sizeof(float[4])),
@@ -239,14 +287,15 @@ static Mesh *build_batch(limn_context *context, const ShapeList *list, size_t ki
         .corners = lm_arena_push(arena, batch->primitive_count, sizeof(uint32_t[3]))};
     if (!mesh->desc.colors || !mesh->desc.face_materials || !mesh->vertices || !mesh->corners)
         return NULL;
-    count_primitives(&mesh->desc, kind ? kind : 3, batch->primitive_count);
+    count_primitives(&mesh->desc, batch_corners[kind], batch->primitive_count);
     if (mesh->desc.triangle_count) mesh->desc.normals = mesh->vertices->normal;
     lm_parallel_for(context, divide_up(batch->count, SHAPES_PER_JOB), make_shapes, &build);
     mesh->meshlets = cut_batch(context, &build);
     return mesh->meshlets ? mesh : NULL;
 }
 
-limn_result lm_build_transients(limn_scene *scene, Vec3 origin, limn_frame_stats *stats) {
+limn_result lm_build_transients(limn_scene *scene, const limn_render_desc *desc, const View *view,
+                                limn_frame_stats *stats) {
     stats->shapes = (uint32_t)lm_waiting_shapes(scene);
     if (!stats->shapes) return LIMN_OK;
     ShapeList *list = shape_list(scene);
@@ -254,13 +303,13 @@ limn_result lm_build_transients(limn_scene *scene, Vec3 origin, limn_frame_stats
         lm_arena_push(&scene->context->frame_arena, SHAPE_BATCHES, sizeof *instances);
     if (!instances) return fail_out_of_memory(scene->context);
     size_t count = 0;
-    for (size_t kind = SHAPE_BATCHES; kind-- > 0;) {
+    for (BatchKind kind = 0; kind < SHAPE_BATCHES; kind++) {
         if (!list->batches[kind].count) continue;
-        instances[count] =
-            (Instance){.desc.casting = kind == 3 ? LIMN_CAST_DEFAULT : LIMN_CAST_NOTHING,
-                       .world = limn_translation(origin),
-                       .shown_revision = ++list->builds,
-                       .own_mesh = build_batch(scene->context, list, kind, origin)};
+        instances[count] = (Instance){
+            .desc.casting = kind == BATCH_CASTERS ? LIMN_CAST_DEFAULT : LIMN_CAST_NOTHING,
+            .world = limn_translation(view->eye),
+            .shown_revision = ++list->builds,
+            .own_mesh = build_batch(scene->context, list, kind, desc, view)};
         if (!instances[count++].own_mesh) return fail_out_of_memory(scene->context);
     }
     scene->transients = (Transients){instances, list->materials, count, list->material_count};

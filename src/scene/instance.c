@@ -8,7 +8,7 @@ limn_result lm_adopt_instance(limn_scene *scene, Object *object) {
         lm_check_reference(scene, KIND_INSTANCE, object, KIND_MATERIAL, LM_HANDLE(desc->material)));
     if ((unsigned)desc->shader > LIMN_SHADER_NORMAL)
         return lm_reject(scene, KIND_INSTANCE, object, "unknown shader");
-    if ((unsigned)desc->casting > LIMN_CAST_NOTHING)
+    if ((unsigned)desc->casting > LIMN_CAST_WALL)
         return lm_reject(scene, KIND_INSTANCE, object, "unknown way of casting shadows");
     LM_TRY(lm_check_attachment(scene, KIND_INSTANCE, object, desc->attachment));
     if (!desc->layers) desc->layers = 1;

@@ -227,7 +227,7 @@ limn_result limn_blend_clips(limn_scene *scene, limn_pose pose, const limn_playb
         if (playbacks[i].weight > 0) mix_in_clip(rig, own, &clip->desc, &playbacks[i]);
     }
     mix_in_rest(rig, own);
-    lm_count_edit(scene, KIND_POSE, object);
+    count_edit(scene, object);
     return LIMN_OK;
 }
 

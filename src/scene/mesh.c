@@ -2,6 +2,7 @@
 
 #include "base/jobs.h"
 #include "scene/capsule_fit.h"
+#include "scene/deform.h"
 #include "scene/shape.h"
 
 enum { MESH_COPY_SPAN = 1 << 15 }; // vertices or triangles for one job
@@ -12,34 +13,24 @@ typedef struct MeshCopy {
     atomic_bool has_bad_index;
 } MeshCopy;
 
-// Does nothing without `values`.
-static inline void copy_attribute(float *out, const float *values, size_t stride, size_t vertex,
-                                  size_t components) {
-    if (!values) return;
-    size_t size = components * sizeof(float);
-    memcpy(out, (const char *)values + vertex * (stride ? stride : size), size);
-    for (size_t i = 0; i < components; i++)
-        if (!isfinite(out[i])) out[i] = 0;
-}
-
 // Copies what the source has of one vertex to the mesh's vertex `to`.
 static inline void copy_vertex(const limn_mesh_desc *source, size_t from, Mesh *mesh, size_t to) {
     Vertex *vertex = &mesh->vertices[to];
-    size_t stride = source->strides.positions ? source->strides.positions : sizeof vertex->position;
     if (source->positions)
-        memcpy(vertex->position, (const char *)source->positions + from * stride,
+        memcpy(vertex->position,
+               vertex_attribute(source->positions, source->strides.positions, 3, from),
                sizeof vertex->position);
-    copy_attribute(vertex->normal, source->normals, source->strides.normals, from, 3);
-    copy_attribute(vertex->uv, source->uvs, source->strides.uvs, from, 2);
+    copy_attribute(vertex->normal, source->normals, source->strides.normals, 3, from);
+    copy_attribute(vertex->uv, source->uvs, source->strides.uvs, 2, from);
     if (source->second_uvs)
         copy_attribute((float *)mesh->desc.second_uvs + 2 * to, source->second_uvs,
-                       source->strides.second_uvs, from, 2);
+                       source->strides.second_uvs, 2, from);
     if (source->colors)
         copy_attribute((float *)mesh->desc.colors + 4 * to, source->colors, source->strides.colors,
-                       from, 4);
+                       4, from);
     if (source->tangents)
         copy_attribute((float *)mesh->desc.tangents + 4 * to, source->tangents,
-                       source->strides.tangents, from, 4);
+                       source->strides.tangents, 4, from);
 }
 
 static void copy_mesh_span(void *shared, size_t index, int worker) {
@@ -219,9 +210,10 @@ limn_result limn_update_vertices(limn_scene *scene, limn_mesh mesh, size_t first
         copy_vertex(vertices, i, own, first + i);
         is_finite &= all_finite(own->vertices[first + i].position, 3);
     }
-    lm_count_edit(scene, KIND_MESH, object);
+    count_edit(scene, object);
     if (!vertices->positions) return LIMN_OK;
     drop_fits(scene->context, own);
+    lm_grow_bone_boxes(own, first, vertices->vertex_count);
 
     // Meshlets can be refitted only while they hold every triangle and every vertex apart.
     if (own->meshlets && (!own->is_pliable || !is_finite || own->meshlets->skipped_count)) {

@@ -37,6 +37,32 @@ static const float *copy_shifts(Carver *carver, const float *source, size_t vert
     return shifts;
 }
 
+static TargetSpan find_target_span(const limn_morph_target *target, size_t vertex_count) {
+    TargetSpan span = {.first = vertex_count};
+    for (size_t i = 0; i < 3 * vertex_count; i++) {
+        float shift = target->positions ? fabsf(target->positions[i]) : 0;
+        span.reach = LM_MAX(span.reach, shift);
+        if (shift == 0 && !(target->normals && target->normals[i] != 0) &&
+            !(target->tangents && target->tangents[i] != 0))
+            continue;
+        span.first = LM_MIN(span.first, i / 3);
+        span.end = i / 3 + 1;
+    }
+    return span;
+}
+
+void lm_grow_bone_boxes(Mesh *mesh, size_t first, size_t count) {
+    const limn_mesh_desc *desc = &mesh->desc;
+    for (size_t v = first; mesh->bone_boxes && v < first + count; v++) {
+        if (!all_finite(mesh->vertices[v].position, 3)) continue;
+        for (size_t i = VERTEX_BONES * v; i < VERTEX_BONES * (v + 1); i++) {
+            Box *box = &mesh->bone_boxes[desc->bone_count ? desc->bone_indices[i] : 0];
+            if (!desc->bone_count || desc->bone_weights[i] > 0)
+                *box = grown_box(*box, vertex_spot(mesh, v));
+        }
+    }
+}
+
 static void normalize_influences(uint16_t *indices, float *weights) {
     double total = 0;
     for (int k = 0; k < VERTEX_BONES; k++) total += weights[k];
@@ -46,7 +72,8 @@ static void normalize_influences(uint16_t *indices, float *weights) {
     }
 }
 
-static void copy_motion(Carver *carver, const limn_mesh_desc *source, limn_mesh_desc *own) {
+static void copy_motion(Carver *carver, const limn_mesh_desc *source, Mesh *mesh) {
+    limn_mesh_desc *own = &mesh->desc;
     size_t vertex_count = source->vertex_count, skinned = source->bone_count ? vertex_count : 0;
     limn_morph_target *targets = carve(carver, NULL, source->target_count, sizeof *targets);
     for (size_t i = 0; i < source->target_count; i++) {
@@ -63,7 +90,13 @@ static void copy_motion(Carver *carver, const limn_mesh_desc *source, limn_mesh_
     float *weights = carve(carver, source->bone_weights, VERTEX_BONES * skinned, sizeof *weights);
     const limn_capsule *capsules =
         carve(carver, source->capsules, source->capsule_count, sizeof *capsules);
+    mesh->target_spans = carve(carver, NULL, source->target_count, sizeof(TargetSpan));
+    mesh->bone_boxes = carve(carver, NULL, LM_MAX(source->bone_count, 1), sizeof(Box));
     if (!carver->memory) return;
+
+    for (size_t i = 0; i < source->target_count; i++)
+        mesh->target_spans[i] = find_target_span(&targets[i], vertex_count);
+    for (size_t i = 0; i < LM_MAX(source->bone_count, 1); i++) mesh->bone_boxes[i] = empty_box;
 
     for (size_t i = 0; i < source->bone_count; i++)
         bones[i].inverse_bind = lm_explicit_transform(bones[i].inverse_bind);
@@ -82,10 +115,11 @@ limn_result lm_adopt_motion(limn_scene *scene, Mesh *mesh, const limn_mesh_desc 
     const char *problem = motion_problem(source);
     if (problem) return lm_reject(scene, KIND_MESH, &mesh->object, problem);
     Carver sizes = {0};
-    copy_motion(&sizes, source, &mesh->desc);
+    copy_motion(&sizes, source, mesh);
     mesh->motion = lm_allocate(scene->context, sizes.size, 1);
     if (!mesh->motion) return fail_out_of_memory(scene->context);
-    copy_motion(&(Carver){.memory = mesh->motion}, source, &mesh->desc);
+    copy_motion(&(Carver){.memory = mesh->motion}, source, mesh);
+    lm_grow_bone_boxes(mesh, 0, source->vertex_count);
     mesh->is_pliable = source->target_count || source->bone_count;
     return LIMN_OK;
 }

@@ -99,13 +99,6 @@ void lm_link_meshlet(const Mesh *mesh, MeshletSet *set, size_t index, const uint
         size_t influence = VERTEX_BONES * (size_t)vertices[i / VERTEX_BONES] + i % VERTEX_BONES;
         if (desc->bone_weights[influence] > 0) link_bone(links, desc->bone_indices[influence]);
     }
-    for (size_t target = 0; target < desc->target_count; target++) {
-        const float *shifts = desc->targets[target].positions;
-        float reach = 0;
-        for (size_t i = 0; shifts && i < 3 * count; i++)
-            reach = LM_MAX(fabsf(shifts[3 * (size_t)vertices[i / 3] + i % 3]), reach);
-        set->target_reaches[index * desc->target_count + target] = reach;
-    }
 }
 
 typedef struct PartRefit {

@@ -198,12 +198,10 @@ static MeshletSet *allocate_meshlet_set(MeshletBuild *build) {
         group_count += divide_up(build->parts[i].meshlet_count, MESHLET_GROUP);
     }
     size_t source_count = build->numbers ? primitive_count(&build->mesh->desc) : 0;
-    size_t link_count = build->mesh->is_pliable ? meshlet_count : 0,
-           reach_count = link_count * build->mesh->desc.target_count;
-    size_t size = link_count * sizeof(MeshletLinks) + reach_count * sizeof(float) +
-                  sizeof(MeshletSet) + CACHE_LINE + meshlet_count * sizeof(Meshlet) +
-                  group_count * sizeof(MeshletBounds) + source_count * sizeof(uint32_t) +
-                  build->part_count * sizeof(MeshPart);
+    size_t link_count = build->mesh->is_pliable ? meshlet_count : 0;
+    size_t size = link_count * sizeof(MeshletLinks) + sizeof(MeshletSet) + CACHE_LINE +
+                  meshlet_count * sizeof(Meshlet) + group_count * sizeof(MeshletBounds) +
+                  source_count * sizeof(uint32_t) + build->part_count * sizeof(MeshPart);
     MeshletSet *set = take_memory(build, 1, size);
     if (!set) return NULL;
     set->meshlets = next_cache_line(set + 1);
@@ -212,8 +210,8 @@ static MeshletSet *allocate_meshlet_set(MeshletBuild *build) {
         memcpy(set->bounds + group_count, build->parts, build->part_count * sizeof(MeshPart));
     MeshletLinks *links = (MeshletLinks *)(set->parts + build->part_count);
     set->links = build->mesh->is_pliable ? links : NULL;
-    set->target_reaches = (float *)(links + link_count);
-    set->sources = source_count ? (uint32_t *)(set->target_reaches + reach_count) : NULL;
+
+    set->sources = source_count ? (uint32_t *)(links + link_count) : NULL;
     set->group_count = (uint32_t)group_count;
     set->part_count = build->part_count;
     set->skipped_count = (uint32_t)build->order.skipped_count;

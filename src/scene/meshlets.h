@@ -61,8 +61,8 @@ typedef struct MeshletSet {
     uint32_t *sources; // each triangle's index in the mesh; null if no part's have gaps
     Meshlet *meshlets;
     MeshletBounds *bounds;
-    MeshletLinks *links;   // for each meshlet; null unless the mesh is pliable
-    float *target_reaches; // for each meshlet and morph target, the greatest shift along any axis
+    MeshletLinks *links; // for each meshlet; null unless the mesh is pliable
+
     uint32_t part_count, group_count;
     uint32_t skipped_count; // triangles without area, or with a vertex that is not finite
 } MeshletSet;

@@ -62,7 +62,7 @@ limn_result limn_move_pose(limn_scene *scene, limn_pose pose, limn_transform tra
     transform = lm_explicit_transform(transform);
     if (!lm_is_affine(&transform)) return lm_reject(scene, KIND_POSE, object, unfit_pose_transform);
     ((Pose *)object)->desc.transform = transform;
-    lm_count_edit(scene, KIND_POSE, object);
+    count_edit(scene, object);
     return LIMN_OK;
 }
 
@@ -148,7 +148,7 @@ limn_result limn_set_joint(limn_scene *scene, limn_attachment node, limn_joint j
     LM_TRY(resolve_node(scene, node, &joint, &pose));
     if (!is_finite_joint(&joint)) return lm_reject(scene, KIND_POSE, &pose->object, unfit_joints);
     ((limn_joint *)pose->desc.joints)[node.node] = joint;
-    lm_count_edit(scene, KIND_POSE, &pose->object);
+    count_edit(scene, &pose->object);
     return LIMN_OK;
 }
 
@@ -164,7 +164,7 @@ limn_result limn_set_morph_weights(limn_scene *scene, limn_attachment node, cons
     if (!all_finite(weights, count))
         return lm_reject(scene, KIND_POSE, &pose->object, unfit_joints);
     memmove(node_weights(rig, pose, node.node), weights, count * sizeof *weights);
-    lm_count_edit(scene, KIND_POSE, &pose->object);
+    count_edit(scene, &pose->object);
     return LIMN_OK;
 }
 

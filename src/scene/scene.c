@@ -79,11 +79,6 @@ limn_result lm_resolve_handle(const limn_scene *scene, Kind kind, Handle handle,
     return LIMN_ERROR_HANDLE;
 }
 
-void lm_count_edit(limn_scene *scene, Kind kind, Object *object) {
-    object->revision = ++scene->revision;
-    if (kind == KIND_TEXTURE || kind == KIND_MATERIAL) scene->material_revision = scene->revision;
-}
-
 // An object that replaces `old` under the same name borrows that name, so that moving an instance
 // or a light allocates nothing.
 static limn_result make_object(limn_scene *scene, Kind kind, const void *desc, const Object *old,
@@ -97,7 +92,7 @@ static limn_result make_object(limn_scene *scene, Kind kind, const void *desc, c
         borrowed ? old->name : lm_duplicate(scene->context, name, strlen(name) + 1, 1);
     if (!made->object.name) return fail_out_of_memory(scene->context);
     made->desc_name = made->object.name;
-    lm_count_edit(scene, kind, &made->object);
+    count_edit(scene, &made->object);
     limn_result result = kind_traits[kind].adopt(scene, &made->object);
     if (result != LIMN_OK && !borrowed) lm_free(scene->context, made->object.name);
     return result;
@@ -205,7 +200,7 @@ static bool remove_with_dependents(limn_scene *scene, Kind kind, uint32_t index)
             discard_object(scene, KIND_INSTANCE, slot);
     }
     visit_dependents(scene, kind, object, remove_with_dependents);
-    lm_count_edit(scene, kind, object);
+    count_edit(scene, object);
     discard_object(scene, kind, index);
     return true;
 }

@@ -48,10 +48,10 @@ struct limn_scene {
     limn_scene *next; // in the context's list
     Pool pools[KIND_COUNT];
     limn_axis up;
-    limn_environment environment;                     // its image is the scene's own, packed
-    limn_color mean_radiance;                         // of that image
-    uint64_t revision;                                // counts every edit
-    uint64_t material_revision, environment_revision; // when those, or textures, last changed
+    limn_environment environment;              // its image is the scene's own, packed
+    limn_color mean_radiance;                  // of that image
+    uint64_t revision;                         // counts every edit
+    uint64_t environment_revision;             // its value when that last changed
     uint64_t posed_revision, bounded_revision; // and when instances last followed their poses
     SceneCache *caches[CACHE_COUNT];
     Transients transients;
@@ -133,7 +133,10 @@ typedef struct Mesh {
     bool is_pliable; // its vertices move, so none are merged and no triangle is dropped for its
                      // shape
     bool has_moved;  // since the meshlets were fitted
-    void *motion;    // holds the description's targets, bones and capsules
+    void *motion;    // holds the description's targets, bones and capsules, and these two:
+    struct TargetSpan *target_spans;
+    struct Box
+        *bone_boxes; // around the vertices that each moves; one around all if it has no bones
     struct CapsuleFit *fits; // one for each way in which it has been fitted
 } Mesh;
 
@@ -289,8 +292,9 @@ limn_result lm_check_attachment(limn_scene *scene, Kind user_kind, const Object 
 // Fails if the scene is null or the handle is not alive.
 limn_result lm_resolve_handle(const limn_scene *scene, Kind kind, Handle handle, Object **object);
 
-// For an object that changes in place.
-void lm_count_edit(limn_scene *scene, Kind kind, Object *object);
+static inline void count_edit(limn_scene *scene, Object *object) {
+    object->revision = ++scene->revision;
+}
 
 // Fails with LIMN_ERROR_ARGUMENT and a message that starts with the object's kind and name.
 limn_result lm_reject(limn_scene *scene, Kind kind, const Object *object, const char *problem);

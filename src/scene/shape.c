@@ -1,11 +1,5 @@
 #include "scene/shape.h"
 
-static const float *vertex_attribute(const float *values, size_t stride, size_t components,
-                                     size_t vertex) {
-    return (const float *)((const char *)values +
-                           vertex * (stride ? stride : components * sizeof(float)));
-}
-
 static const char *shape_mesh_problem(const limn_shape *shape) {
     const limn_mesh_desc *mesh = shape->mesh;
     if (!mesh || (mesh->vertex_count && !mesh->positions)) return "it needs a mesh with positions";
@@ -182,25 +176,19 @@ static void write_round_shape(ShapeWriter *writer) {
     }
 }
 
-static float finite_or_zero(float value) { return isfinite(value) ? value : 0; }
-
 static void write_custom_mesh(ShapeWriter *writer, ShapeSize size) {
     const limn_mesh_desc *mesh = writer->shape->mesh;
     for (size_t i = 0; i < size.vertices; i++) {
-        const float *uv = mesh->uvs ? vertex_attribute(mesh->uvs, mesh->strides.uvs, 2, i)
-                                    : (const float[]){0, 0};
-        Vec3 normal =
-            mesh->normals
-                ? vec3_from_floats(vertex_attribute(mesh->normals, mesh->strides.normals, 3, i))
-                : (Vec3){0};
+        float normal[3] = {0}, uv[2] = {0}, color[4] = {1, 1, 1, 1};
+        copy_attribute(normal, mesh->normals, mesh->strides.normals, 3, i);
+        copy_attribute(uv, mesh->uvs, mesh->strides.uvs, 2, i);
+        copy_attribute(color, mesh->colors, mesh->strides.colors, 4, i);
         write_vertex(
             writer,
             vec3_from_floats(vertex_attribute(mesh->positions, mesh->strides.positions, 3, i)),
-            vec3_is_finite(normal) ? transform_normal(&writer->cofactors, normal) : (Vec3){0},
-            finite_or_zero(uv[0]), finite_or_zero(uv[1]));
-        for (size_t c = 0; mesh->colors && c < 4; c++)
-            writer->arrays.colors[i][c] *=
-                finite_or_zero(vertex_attribute(mesh->colors, mesh->strides.colors, 4, i)[c]);
+            transform_normal(&writer->cofactors, vec3_from_floats(normal)), uv[0], uv[1]);
+        for (size_t c = 0; writer->arrays.colors && c < 4; c++)
+            writer->arrays.colors[i][c] *= color[c];
     }
     for (size_t i = 0; i < size.primitives; i++) {
         uint32_t corners[3];
@@ -283,4 +271,19 @@ limn_result limn_add_shape(limn_scene *scene, const limn_shape *shape, limn_mate
         memory ? limn_add_mesh(scene, &desc, mesh) : fail_out_of_memory(scene->context);
     lm_free(scene->context, memory);
     return result;
+}
+
+Ball lm_shape_ball(const limn_shape *shape) {
+    if (shape->type == LIMN_SHAPE_MESH) return (Ball){.radius = INFINITY};
+    static const int point_counts[] = {1, 1, 2, 2, 2, 3, 4};
+    double reach = 0, squared_stretch = 0;
+    for (int i = 1; i < point_counts[shape->type]; i++)
+        reach = fmax(reach, vec3_length(vec3_sub(shape->points[i], shape->points[0])));
+    if (shape->type <= LIMN_SHAPE_CYLINDER)
+        reach += shape->radius * (shape->type == LIMN_SHAPE_CUBE ? sqrt(3) : 1);
+    for (size_t i = 0; i < 3; i++)
+        squared_stretch += vec3_dot(transform_column(&shape->transform, i),
+                                    transform_column(&shape->transform, i));
+    return (Ball){transform_point(&shape->transform, shape->points[0]),
+                  reach * sqrt(squared_stretch)};
 }

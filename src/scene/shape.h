@@ -13,6 +13,9 @@ const char *lm_settle_shape(limn_shape *shape);
 
 ShapeSize lm_shape_size(const limn_shape *shape);
 
+// Infinite for a mesh.
+Ball lm_shape_ball(const limn_shape *shape);
+
 typedef struct ShapeArrays {
     Vertex *vertices;
     float (*colors)[4];    // may be null

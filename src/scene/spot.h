@@ -8,10 +8,14 @@ typedef float Spot __attribute__((vector_size(16)));
 typedef int32_t SpotBits __attribute__((vector_size(16)));
 typedef uint32_t SpotWords __attribute__((vector_size(16)));
 
-static inline Spot vertex_spot(const Mesh *mesh, size_t vertex) {
+static inline Spot position_spot(const Vertex *vertex) {
     SpotBits bits;
-    memcpy(&bits, &mesh->vertices[vertex], sizeof bits);
+    memcpy(&bits, vertex, sizeof bits);
     return (Spot)(bits & (SpotBits){-1, -1, -1, 0}) + 0.0f; // without negative zeros
+}
+
+static inline Spot vertex_spot(const Mesh *mesh, size_t vertex) {
+    return position_spot(&mesh->vertices[vertex]);
 }
 
 static inline Spot pick_spot(SpotBits mask, Spot yes, Spot no) {
@@ -42,7 +46,7 @@ static inline float spot_dot(Spot a, Spot b) {
 
 static inline void store_meshlet_positions(const Spot *spots, int count,
                                            MeshletPositions *positions) {
-    for (int v = 0; v < MESHLET_VERTICES; v++) {
+    for (int v = 0; count > 0 && v < MESHLET_VERTICES; v++) {
         LM_UNROLL
         for (int axis = 0; axis < 3; axis++)
             positions->along[axis][v] = spots[v < count ? v : 0][axis];

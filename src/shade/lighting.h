@@ -21,7 +21,7 @@ typedef struct ShadeLight {
     limn_shader shader; // the only one that it lights; default: both
     float radius;       // the angle that a directional one fills
     bool has_capsules;
-    struct ShadowMap *shadow, *walls; // the second serves its capsule shadows
+    struct ShadowMap *shadow, *walls; // the second serves its capsule shadows, and the ground
 } ShadeLight;
 
 // The light as seen from `view`, or in any other frame of axes, with its intensity times `factor`.

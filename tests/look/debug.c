@@ -107,7 +107,7 @@ TEST(each_meshlet_has_a_colour_of_its_own) {
     limn_camera_desc camera = pixel_camera(WIDTH, HEIGHT);
     Picture picture = take_picture(
         scene, WIDTH, HEIGHT, (limn_render_desc){.camera = &camera, .debug = LIMN_DEBUG_MESHLETS});
-    const uint8_t *colors[128 * 128];
+    static const uint8_t *colors[128 * 128];
     size_t count = 0;
     for (int i = 0; i < 128 * 128; i++) {
         size_t known = 0;

@@ -103,6 +103,42 @@ TEST(earlier_frames_change_nothing) {
     }
 }
 
+static limn_instance add_ball_at(limn_scene *scene, int step) {
+    return add_instance(scene, (limn_instance_desc){.mesh = limn_next_mesh(scene, (limn_mesh){0}),
+                                                    .transform = limn_translation(
+                                                        (limn_vec3){step % 3, step % 2, 0})});
+}
+
+// The slot is reused, while generations and revisions rise in every kind of step.
+TEST(shadows_and_the_ground_follow_every_edit) {
+    limn_scene *scene = new_ball_scene(1, limn_default_material());
+    limn_light sun = shine_from(scene, LIMN_LIGHT_DIRECTIONAL, leaning(30), grey(2));
+    limn_camera_desc camera = {.eye = {0, 6, 8}};
+    limn_render_desc desc = {.camera = &camera, .ground = true, .shader = LIMN_SHADER_NORMAL};
+    limn_instance ball = limn_next_instance(scene, (limn_instance){0});
+    limn_light_desc light;
+    assert_ok(limn_get_light(scene, sun, &light));
+    for (int step = 0; step < 12; step++) {
+        assert_ok(limn_remove_instance(scene, ball));
+        ball = add_ball_at(scene, step);
+        for (int i = 0; i < step % 3; i++) assert_ok(limn_set_light(scene, sun, &light));
+        Picture picture = take_picture_as_described(scene, 24, 24, desc);
+        assert_true(picture.stats.shadow_maps_drawn > 2); // two are the ground's
+        if (step == 11) {
+            limn_scene *fresh = new_ball_scene(1, limn_default_material());
+            shine_from(fresh, LIMN_LIGHT_DIRECTIONAL, leaning(30), grey(2));
+            assert_ok(limn_remove_instance(fresh, limn_next_instance(fresh, (limn_instance){0})));
+            add_ball_at(fresh, step);
+            Picture expected = take_picture_as_described(fresh, 24, 24, desc);
+            assert_same_pictures(&picture, &expected);
+            free_picture(&expected);
+            free_scene(fresh);
+        }
+        free_picture(&picture);
+    }
+    free_scene(scene);
+}
+
 TEST(back_ends_agree) {
     for (int view = 0; view < 2; view++) {
         limn_scene *scene = furnish(new_scene(2, NULL), 20 + view);
@@ -186,6 +222,7 @@ int run_sameness_tests(void) {
         cmocka_unit_test(any_thread_count_gives_the_same_bytes),
         cmocka_unit_test(culling_changes_nothing),
         cmocka_unit_test(earlier_frames_change_nothing),
+        cmocka_unit_test(shadows_and_the_ground_follow_every_edit),
         cmocka_unit_test(back_ends_agree),
         cmocka_unit_test(a_steady_frame_allocates_nothing),
         cmocka_unit_test(each_allocation_may_be_refused),

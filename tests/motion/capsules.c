@@ -313,6 +313,31 @@ TEST(capsules_move_while_maps_are_kept) {
     free_scene(scene);
 }
 
+TEST(what_is_not_there_casts_nothing_and_walls_cast_on_the_ground) {
+    limn_scene *scene = new_floor_scene(1);
+    add_lamp(scene, (limn_vec3){0, 9, 0}, 0.1f);
+    add_sphere(scene, limn_translation((limn_vec3){0, 2, 0}),
+               veil_material(LIMN_ALPHA_BLEND, 0.2f));
+    add_sphere(scene, limn_translation((limn_vec3){0, 5, 0}), limn_glass_material(1.5f));
+    assert_near(visibility_at(scene, 0, with_capsules), 1, 0);
+    add_box(scene, (limn_vec3){0, 7, 0}, (limn_vec3){1, 1, 1}, LIMN_CAST_WALL);
+    add_capsule(scene, (limn_vec3){0, 0.5, 0}, (limn_vec3){0, 0.5, 0}, 0.2);
+    assert_near(visibility_at(scene, 0, with_capsules), 1, 0);
+    free_scene(scene);
+
+    scene = new_dark_scene();
+    add_lamp(scene, (limn_vec3){0, 9, 0}, 0.1f);
+    add_panel(scene, panel_facing_up(2, 2), limn_default_material());
+    assert_near(light_on_floor(scene, 0,
+                               (limn_render_desc){.shadows = LIMN_SHADOWS_CAPSULE,
+                                                  .ground = true,
+                                                  .ground_level = &(double){0},
+                                                  .background = grey(1),
+                                                  .background_alpha = 1}),
+                0, 0.01);
+    free_scene(scene);
+}
+
 static limn_scene *furnish_with_capsules(limn_scene *scene) {
     Random random = {4};
     add_panel(scene, panel_facing_up(0, 20), limn_default_material());
@@ -377,6 +402,7 @@ int run_capsule_tests(void) {
         cmocka_unit_test(the_tree_loses_none_of_many_capsules),
         cmocka_unit_test(a_character_is_not_shadowed_by_its_own_capsules),
         cmocka_unit_test(capsules_move_while_maps_are_kept),
+        cmocka_unit_test(what_is_not_there_casts_nothing_and_walls_cast_on_the_ground),
         cmocka_unit_test(threads_culling_and_back_ends_change_nothing),
         cmocka_unit_test(each_allocation_may_be_refused),
     };

@@ -170,6 +170,49 @@ TEST(posing_allocates_nothing_and_leaves_the_trees_to_rays) {
     free_scene(scene);
 }
 
+// Each ray is the first after a change, and so finds the instances that it needs unposed.
+TEST(only_what_a_ray_comes_near_is_posed_for_it) {
+    Random random = {7};
+    Allocator allocator = {0};
+    limn_scene *scene = new_metered_scene(1, &allocator);
+    Puppet puppet = add_puppet(scene, &random, limn_default_material());
+    limn_pose poses[8];
+    for (int i = 0; i < COUNT(poses); i++)
+        show_puppet(scene, &puppet,
+                    poses[i] =
+                        add_pose(scene, puppet.rig, limn_translation((limn_vec3){40 * i, 0, 0})));
+    int blocks = allocator.live_blocks, hit_count = 0;
+    limn_hit hit, expected;
+    assert_ok(limn_cast_ray(scene, NULL, ray_from((limn_vec3){0, 99, 0}, (limn_vec3){1, 0, 0}),
+                            &hit, NULL));
+    assert_ok(limn_cast_ray(scene, &(limn_query_desc){.layers = 2},
+                            ray_from((limn_vec3){-9, 4, 0}, (limn_vec3){1, 0, 0}), &hit, NULL));
+    int before_posing = allocator.live_blocks;
+    assert_ok(limn_update_trees(scene, NULL));
+    assert_true(before_posing > blocks &&
+                allocator.live_blocks >= before_posing + 2 * COUNT(poses));
+
+    for (int n = 0; n < 40; n++) {
+        int which = random_below(&random, 3);
+        contort(scene, &random, poses[which]);
+        contort(scene, &random, poses[random_below(&random, 3)]);
+        limn_vec3 origin = times(random_direction(&random), 9), offset = {40 * which, 0, 0};
+        limn_ray ray = ray_from(origin, minus(random_vector(&random, 1.5), origin));
+        if (n % 2)
+            assert_ok(limn_cast_ray(
+                scene, NULL, ray_from((limn_vec3){0, 99, 0}, (limn_vec3){1, 0, 0}), &hit, NULL));
+        assert_ok(limn_cast_ray(scene, &(limn_query_desc){.offset = offset}, ray, &hit, NULL));
+        assert_ok(limn_update_trees(scene, NULL));
+        assert_ok(limn_cast_ray(scene, &(limn_query_desc){.offset = offset}, ray, &expected, NULL));
+        assert_true(hit.instance.generation == expected.instance.generation &&
+                    hit.triangle == expected.triangle);
+        hit_count += hit.instance.generation != 0;
+    }
+    assert_true(hit_count > 8);
+    free_puppet(&puppet);
+    free_scene(scene);
+}
+
 TEST(updated_vertices_show_as_a_new_mesh_would) {
     Random random = {5};
     Warnings warnings = {0};
@@ -244,6 +287,7 @@ int run_deformation_tests(void) {
         cmocka_unit_test(normals_and_tangents_turn_with_the_bones),
         cmocka_unit_test(frames_and_picks_see_the_pose_however_it_is_culled),
         cmocka_unit_test(posing_allocates_nothing_and_leaves_the_trees_to_rays),
+        cmocka_unit_test(only_what_a_ray_comes_near_is_posed_for_it),
         cmocka_unit_test(updated_vertices_show_as_a_new_mesh_would),
         cmocka_unit_test(a_pose_past_the_range_of_floats_shows_nothing),
     };

@@ -80,7 +80,8 @@ TEST(a_solid_is_filled_within_the_budget) {
 TEST(floors_walls_and_rooms_get_none) {
     limn_scene *scene = new_scene(1, NULL);
     add_panel(scene, panel_facing_up(0, 9), limn_default_material());
-    add_box(scene, (limn_vec3){0}, (limn_vec3){4, 3, 0.2}, LIMN_CAST_DEFAULT);
+    add_box(scene, (limn_vec3){0}, (limn_vec3){4, 3, 0.5}, LIMN_CAST_DEFAULT);
+    add_box(scene, (limn_vec3){0}, (limn_vec3){12.8, 2.4, 0.4}, LIMN_CAST_DEFAULT);
     Shape room = make_ball(&(Random){1}, 8, 0);
     transform_positions(&room, limn_scaling((limn_vec3){-9, 9, 9}));
     show_mesh(scene, describe_shape(&room), (limn_material){0});
@@ -186,6 +187,23 @@ TEST(a_humanoid_gets_a_head_a_torso_and_two_for_each_limb) {
     free_scene(scene);
 }
 
+TEST(fitted_capsules_follow_a_morph) {
+    limn_scene *scene = new_scene(1, NULL);
+    Shape ball = make_ball(&(Random){1}, 16, 0);
+    limn_mesh_desc desc = describe_shape(&ball);
+    float(*shifts)[3] = allocate_zeroed(ball.vertex_count, sizeof *shifts);
+    for (int v = 0; v < ball.vertex_count; v++) shifts[v][0] = 4;
+    desc.target_count = 1;
+    desc.targets = &(limn_morph_target){.positions = (float *)shifts};
+    limn_attachment node = {.pose = add_pose(scene, add_chain(scene, 1), (limn_transform){{0}})};
+    add_instance(scene, (limn_instance_desc){.mesh = add_mesh(scene, desc), .attachment = node});
+    assert_ok(limn_set_morph_weights(scene, node, (float[]){0.5f, 0}, PUPPET_TARGETS));
+    assert_near(distance_to_all(capsules_of(scene, 0), (limn_vec3){2, 1, 0}), -1, 0.05);
+    free(shifts);
+    free_shape(&ball);
+    free_scene(scene);
+}
+
 TEST(supplied_capsules_follow_their_bones) {
     limn_scene *scene = new_scene(1, NULL);
     Puppet puppet = add_puppet(scene, &(Random){1}, limn_default_material());
@@ -210,6 +228,7 @@ int run_fit_tests(void) {
         cmocka_unit_test(a_solid_is_filled_within_the_budget),
         cmocka_unit_test(floors_walls_and_rooms_get_none),
         cmocka_unit_test(a_humanoid_gets_a_head_a_torso_and_two_for_each_limb),
+        cmocka_unit_test(fitted_capsules_follow_a_morph),
         cmocka_unit_test(supplied_capsules_follow_their_bones),
     };
     return cmocka_run_group_tests_name("fits", tests, NULL, NULL);

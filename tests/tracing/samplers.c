@@ -53,7 +53,7 @@ static bool start_sky(DirectionSampler *sampler) {
 static bool start_local_lights(DirectionSampler *sampler) {
     limn_scene *scene = sampler->desc.scene;
     World *world;
-    if (lm_update_world(scene, lm_context_backend(scene->context)->rays.split, &world,
+    if (lm_update_world(scene, lm_context_backend(scene->context)->rays.split, NULL, &world,
                         &(limn_tree_stats){0}) != LIMN_OK)
         return false;
     sampler->frame = (PathFrame){.world = world, .lights = &sampler->lights};
