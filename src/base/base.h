@@ -89,3 +89,14 @@ static inline uint64_t scramble_bits(uint64_t x) {
 static inline uint64_t mix_hash(uint64_t hash, uint64_t value) {
     return scramble_bits(scramble_bits(hash) + value);
 }
+
+// `size` is a multiple of 4. It is quick, and good enough to tell descriptions apart.
+static inline uint64_t mix_words(uint64_t hash, const void *words, size_t size) {
+    uint64_t sum = 0;
+    for (size_t at = 0; at < size; at += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, (const char *)words + at, sizeof word);
+        sum = sum * 0x9E3779B97F4A7C15u + word;
+    }
+    return mix_hash(hash, sum);
+}

@@ -47,6 +47,11 @@ bool lm_find_casters(limn_scene *scene, const limn_render_desc *desc, Casters *c
                casters);
 }
 
+static uint64_t mix_map(const limn_scene *scene, uint64_t hash, const limn_map *map) {
+    const Texture *texture = scene_texture(scene, map->texture);
+    return texture ? mix_words(mix_hash(hash, texture->object.revision), map, sizeof *map) : hash;
+}
+
 // Those that are opaque all cast alike, so changes among them count for nothing.
 static uint64_t material_stamp(const limn_scene *scene) {
     uint64_t sum = 0;
@@ -55,10 +60,11 @@ static uint64_t material_stamp(const limn_scene *scene) {
         if (!material ||
             (material->desc.alpha_mode == LIMN_ALPHA_OPAQUE && !is_shadowless(&material->desc)))
             continue;
-        const Texture *alpha = scene_texture(scene, material->desc.alpha_map.texture),
-                      *base = scene_texture(scene, material->desc.base_color_map.texture);
-        sum += mix_hash(mix_hash(material->object.revision, alpha ? alpha->object.revision : 0),
-                        base ? base->object.revision : 0);
+        const limn_material_desc *desc = &material->desc;
+        float values[] = {(float)desc->alpha_mode, desc->alpha, desc->alpha_cutoff,
+                          desc->transmission, desc->solid};
+        uint64_t hash = mix_words(material->object.generation, values, sizeof values);
+        sum += mix_map(scene, mix_map(scene, hash, &desc->alpha_map), &desc->base_color_map);
     }
     return sum;
 }

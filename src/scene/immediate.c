@@ -86,16 +86,6 @@ static bool is_listed_as(const ShapeList *list, const limn_material_desc *desc, 
                    sizeof *desc - AFTER_COLOR);
 }
 
-static uint32_t *material_entry(ShapeList *list, const limn_material_desc *desc) {
-    uint64_t sum = desc->shader;
-    for (size_t at = AFTER_COLOR; at < sizeof *desc; at += sizeof(uint32_t)) {
-        uint32_t word;
-        memcpy(&word, (const char *)desc + at, sizeof word);
-        sum += word * (uint64_t)(at * at + 1);
-    }
-    return &list->material_table[scramble_bits(sum) % MATERIAL_TABLE];
-}
-
 static limn_result list_material(limn_scene *scene, ShapeList *list, const limn_material_desc *desc,
                                  uint32_t *index) {
     // A solid's default thickness comes from the box around all that has its material.
@@ -103,7 +93,10 @@ static limn_result list_material(limn_scene *scene, ShapeList *list, const limn_
                      !(desc->solid && desc->transmission > 0 && desc->thickness == 0);
     *index = (uint32_t)list->material_count - 1;
     if (may_share && is_listed_as(list, desc, *index)) return LIMN_OK;
-    uint32_t *entry = material_entry(list, desc);
+    uint32_t *entry =
+        &list->material_table[mix_words(desc->shader, (const char *)desc + AFTER_COLOR,
+                                        sizeof *desc - AFTER_COLOR) %
+                              MATERIAL_TABLE];
     if (may_share && is_listed_as(list, desc, *index = *entry)) return LIMN_OK;
 
     Material *material = lm_arena_push(&list->arena, 1, sizeof *material);
