@@ -12,7 +12,6 @@ typedef struct ShadeBatch {
     RasterWorker *worker;
     const Draw *draw;
     const Lighting *lighting;
-
     ShaderNeeds needs;
 } ShadeBatch;
 

@@ -57,13 +57,11 @@ static bool add_supplied_to_bones(const CasterSearch *search, const Pose *pose, 
 // Capsules that any of its meshes supplies stand for the whole figure.
 static bool add_figure(const CasterSearch *search, const Pose *pose, uint32_t first_slot) {
     limn_scene *scene = search->scene;
-
     size_t count = 0;
     bool is_supplied = false;
     for (uint32_t slot = first_slot; slot; slot = search->next_slots[slot - 1]) {
         const Mesh *mesh = search->meshes[count++] =
             instance_mesh(scene, visible_instance(scene, slot - 1));
-
         is_supplied |= mesh->desc.capsule_count > 0;
         if (mesh->desc.capsule_count && !add_supplied_to_bones(search, pose, mesh)) return false;
     }

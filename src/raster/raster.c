@@ -97,7 +97,6 @@ static limn_result draw_backdrop(Rasterizer *rasterizer, Frame *picture) {
     for (int level = 0; LM_MAX(view->width, view->height) >> level >= 2; level++)
         add_radiance_level(map, LM_MAX(view->width >> level, 2), LM_MAX(view->height >> level, 2));
     map->texels = lm_arena_push(&context->frame_arena, lay_out_radiance(map), sizeof *map->texels);
-    Casters casters = rasterizer->casters;
     ArenaMark mark = lm_arena_mark(&context->frame_arena);
     BackdropJob job = {
         map, 0, {.width = view->width, .height = view->height, .format = LIMN_FORMAT_RGBA32F}};
@@ -119,7 +118,7 @@ static limn_result draw_backdrop(Rasterizer *rasterizer, Frame *picture) {
                         &job);
     lm_arena_rewind(&context->frame_arena, mark);
     rasterizer->balls = NULL;
-    rasterizer->casters = casters;
+    rasterizer->casters = (Casters){0};
     lm_charge_stage(rasterizer, LIMN_STAGE_SHADE);
     return LIMN_OK;
 }

@@ -81,7 +81,6 @@ static void shade_draw(const Frame *frame, RasterWorker *worker, const Draw *dra
     batch.worker = worker;
     batch.draw = draw;
     batch.lighting = lighting;
-
     batch.needs = shader_needs(frame, draw, lighting);
     batch.count = 0;
     for (int g = 0, i = 0; g < pixels->group_count; g++) {

@@ -97,7 +97,6 @@ typedef struct World {
     size_t object_capacity, mesh_capacity, surface_capacity;
 
     ShadeMaterial *alpha_materials; // for queries; null until one needs them
-
 } World;
 
 // Brings the scene's world up to date for the rays of `demand`, or without that for any. Adds to

@@ -147,7 +147,6 @@ static limn_result render_frame(limn_scene *scene, const limn_render_desc *desc,
 
     lm_arena_reset(&context->frame_arena);
     LM_TRY(run_renderers(scene, &checked, &view, stats != NULL, &counted));
-
     lm_arena_leave_room(&context->frame_arena);
     counted.total_ms = lm_milliseconds() - start;
     counted.allocations = allocations_so_far(context) - allocations;

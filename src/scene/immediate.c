@@ -262,13 +262,14 @@ static Mesh *build_batch(limn_context *context, const ShapeList *list, BatchKind
                          const limn_render_desc *desc, const View *view) {
     const ShapeBatch *batch = &list->batches[kind];
     Arena *arena = &context->frame_arena;
-    BatchBuild build = {
-        .batch = batch,
-        .view = lm_world_sides(view, batch_corners[kind] == 3 ? 1 : LIMN_MAX_MARK_SIZE),
-        .culls = !desc->no_culling && (kind != BATCH_CASTERS || desc->shadows == LIMN_SHADOWS_OFF),
-        .mesh = lm_arena_push(arena, 1, sizeof(Mesh)),
-        .places = lm_arena_push(arena, batch->count, sizeof(Spot)),
-        .states = lm_arena_push(arena, batch->count, sizeof(uint8_t))};
+    BatchBuild build = {.batch = batch,
+                        .view =
+                            lm_world_sides(view, batch_corners[kind] == 3 ? 1 : LIMN_MAX_MARK_SIZE),
+                        .culls = !desc->no_culling && !desc->ground && // which lies under them all
+                                 (kind != BATCH_CASTERS || desc->shadows == LIMN_SHADOWS_OFF),
+                        .mesh = lm_arena_push(arena, 1, sizeof(Mesh)),
+                        .places = lm_arena_push(arena, batch->count, sizeof(Spot)),
+                        .states = lm_arena_push(arena, batch->count, sizeof(uint8_t))};
     Mesh *mesh = build.mesh;
     if (!mesh || !build.places || !build.states) return NULL;
     *mesh = (Mesh){

@@ -1,9 +1,5 @@
 #include "scene/pool.h"
 
-static Object *pool_slot(Pool *pool, uint32_t index) {
-    return (Object *)(pool->slots + index * pool->slot_size);
-}
-
 Handle lm_pool_insert(limn_context *context, Pool *pool, const Object *object) {
     uint32_t index;
     if (pool->first_free) {

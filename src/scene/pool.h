@@ -26,9 +26,13 @@ typedef struct Pool {
     uint32_t first_free; // one more than its index
 } Pool;
 
+static inline Object *pool_slot(const Pool *pool, size_t index) {
+    return (Object *)(pool->slots + index * pool->slot_size);
+}
+
 // The object in a slot, or null if the slot is free.
 static inline void *pool_at(const Pool *pool, size_t index) {
-    Object *object = (Object *)(pool->slots + index * pool->slot_size);
+    Object *object = pool_slot(pool, index);
     return object->generation ? object : NULL;
 }
 

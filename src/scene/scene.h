@@ -130,13 +130,14 @@ typedef struct Mesh {
     const uint32_t *corners; // three for each primitive: a line or a point repeats its last
     MeshletSet *meshlets;    // null until something needs them
     bool queued;             // to get them
-    bool is_pliable; // its vertices move, so none are merged and no triangle is dropped for its
-                     // shape
-    bool has_moved;  // since the meshlets were fitted
-    void *motion;    // holds the description's targets, bones and capsules, and these two:
+
+    // The vertices of a pliable mesh move, so none are merged and no triangle is dropped for its
+    // shape.
+    bool is_pliable;
+    bool has_moved; // since the meshlets were fitted
+    void *motion;   // holds the description's targets, bones and capsules, and the next two
     struct TargetSpan *target_spans;
-    struct Box
-        *bone_boxes; // around the vertices that each moves; one around all if it has no bones
+    struct Box *bone_boxes;  // around what each bone moves; without bones, one around all
     struct CapsuleFit *fits; // one for each way in which it has been fitted
 } Mesh;
 
@@ -161,20 +162,21 @@ typedef struct Pose {
     limn_pose_desc desc;
     limn_transform *worlds; // from each node's space to the rig's
     uint64_t worlds_revision;
-    float (
-        *shares)[LIMN_PROPERTY_WEIGHTS + 1]; // of each node's properties, while clips are blended
+    // The weight that each property of each node has gathered, while clips are blended.
+    float (*shares)[LIMN_PROPERTY_WEIGHTS + 1];
 } Pose;
 
 typedef struct Instance {
     Object object;
     limn_instance_desc desc;
-    // All that follows holds after lm_update_poses.
-    limn_transform world;    // to the scene, from the mesh's space or else from its deformation's
-    uint64_t shown_revision; // when it or its pose last changed what it shows
+    Mesh *own_mesh; // of a transient one
+
+    // These hold after lm_update_poses.
+    limn_transform world;            // from the mesh's space, or else its deformation's
+    uint64_t shown_revision;         // when what it shows last changed
     uint64_t followed_revision;      // when it last looked at its pose and its mesh
     struct Deformation *deformation; // null, or kept for reuse, unless `is_deformed`
     bool is_deformed;
-    Mesh *own_mesh; // of a transient one
 } Instance;
 
 typedef struct Light {
@@ -205,8 +207,11 @@ static inline Pose *scene_pose(const limn_scene *scene, limn_pose pose) {
     return pool_lookup(&scene->pools[KIND_POSE], LM_HANDLE(pose));
 }
 
+// An instance never outlives its mesh.
 static inline Mesh *instance_mesh(const limn_scene *scene, const Instance *instance) {
-    return instance->own_mesh ? instance->own_mesh : scene_mesh(scene, instance->desc.mesh);
+    return instance->own_mesh
+               ? instance->own_mesh
+               : (Mesh *)pool_slot(&scene->pools[KIND_MESH], instance->desc.mesh.index);
 }
 
 // A triangle's index among its mesh's materials.

@@ -183,7 +183,6 @@ typedef struct OrderBuild {
     uint32_t *cursors; // for each span and bucket: first a count, then where its triangles go
     size_t bucket_starts[ORDER_BUCKETS + 1];
     atomic_bool has_repeats;
-
 } OrderBuild;
 
 static void code_span(void *shared, size_t span, int worker) {

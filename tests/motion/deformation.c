@@ -196,8 +196,15 @@ TEST(only_what_a_ray_comes_near_is_posed_for_it) {
         int which = random_below(&random, 3);
         contort(scene, &random, poses[which]);
         contort(scene, &random, poses[random_below(&random, 3)]);
-        limn_vec3 origin = times(random_direction(&random), 9), offset = {40 * which, 0, 0};
-        limn_ray ray = ray_from(origin, minus(random_vector(&random, 1.5), origin));
+        // It grazes the instance, at a vertex that lies furthest out along some axis.
+        Shape posed = posed_puppet(scene, &puppet, poses[which]);
+        int axis = n % 3, extreme = 0;
+        for (int v = 0; v < posed.vertex_count; v++)
+            if (posed.positions[v][axis] > posed.positions[extreme][axis]) extreme = v;
+        limn_vec3 across = {axis == 1, axis == 2, axis == 0},
+                  offset = minus(vector_from(posed.positions[extreme]), times(across, 9));
+        limn_ray ray = ray_from(times((limn_vec3){axis == 0, axis == 1, axis == 2}, -1e-3), across);
+        free_shape(&posed);
         if (n % 2)
             assert_ok(limn_cast_ray(
                 scene, NULL, ray_from((limn_vec3){0, 99, 0}, (limn_vec3){1, 0, 0}), &hit, NULL));
@@ -208,7 +215,7 @@ TEST(only_what_a_ray_comes_near_is_posed_for_it) {
                     hit.triangle == expected.triangle);
         hit_count += hit.instance.generation != 0;
     }
-    assert_true(hit_count > 8);
+    assert_true(hit_count > 30);
     free_puppet(&puppet);
     free_scene(scene);
 }
