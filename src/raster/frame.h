@@ -92,6 +92,10 @@ typedef struct BinEntry {
     uint8_t opacity;
 } BinEntry;
 
+static inline bool is_small_entry(const BinEntry *entry) {
+    return !(entry->triangles.words[0] | entry->triangles.words[1]);
+}
+
 enum { BIN_CHUNK_ENTRIES = 11 }; // which fill seven cache lines
 
 typedef struct BinChunk {

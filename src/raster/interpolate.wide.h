@@ -93,6 +93,11 @@ LM_WIDE void set_up_bulges(const Draw *draw, const CornerVectors *corners, vf si
     screen->bulges[2] = vf_positive_part(v3_dot(corners->to_third, v3_sub(third, first)));
 }
 
+LM_WIDE const uint32_t *corners_of_id(const Draw *draw, int32_t id) {
+    uint32_t number = (uint32_t)((id & ~ID_FRONT_FACE) - draw->first_number);
+    return draw->mesh->corners + 3 * (size_t)source_triangle(draw->meshlets, draw->part, number);
+}
+
 // Sixteen triangles' corners, morphed and skinned.
 typedef struct DeformedCorners {
     Vertex vertices[3][LANES];
@@ -122,12 +127,8 @@ static void set_up_screen_triangles(const Frame *frame, const Draw *draw, const 
                                     ShaderNeeds needs, ScreenTriangles *screen) {
     const Mesh *mesh = draw->mesh;
     TriangleRefs refs;
-    for (int lane = 0; lane < LANES; lane++) {
-        uint32_t number = (uint32_t)((ids[lane] & ~ID_FRONT_FACE) - draw->first_number);
-        refer_to_triangle(&refs, lane, mesh,
-                          mesh->corners +
-                              3 * (size_t)source_triangle(draw->meshlets, draw->part, number));
-    }
+    for (int lane = 0; lane < LANES; lane++)
+        refer_to_triangle(&refs, lane, mesh, corners_of_id(draw, ids[lane]));
     Triangles *triangles = &screen->attributes;
     AttributeNeeds stored = needs.attributes;
     stored.tangent &= draw->mesh->desc.tangents != NULL;

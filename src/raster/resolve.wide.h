@@ -84,6 +84,8 @@ static void shade_draw(const Frame *frame, RasterWorker *worker, const Draw *dra
     batch.needs = shader_needs(frame, draw, lighting);
     batch.count = 0;
     for (int g = 0, i = 0; g < pixels->group_count; g++) {
+        for (int lane = 0; g + 1 < pixels->group_count && lane < LANES; lane++)
+            __builtin_prefetch(corners_of_id(draw, pixels->groups[g + 1].ids[lane]));
         ScreenTriangles screen;
         set_up_screen_triangles(frame, draw, pixels->groups[g].ids, batch.needs, &screen);
         while (i < pixels->groups[g].end) {

@@ -122,6 +122,14 @@ static void draw_large_meshlet(const Frame *frame, RasterWorker *worker, const D
     draw_triangles(frame, worker, draw, entry->large, entry->triangles, false);
 }
 
+// A dense mesh's meshlets come from far away in memory, so one is fetched while another is drawn.
+LM_WIDE void prefetch_small_meshlet(const Tile *tile, const BinEntry *entry) {
+    if (!is_small_entry(entry) || is_hidden(tile, entry)) return;
+    LM_UNROLL
+    for (size_t at = 0; at < offsetof(Meshlet, triangles.numbers); at += CACHE_LINE)
+        __builtin_prefetch((const char *)entry->small + at);
+}
+
 static void find_visible_triangles(const Frame *frame, RasterWorker *worker, size_t entry_count) {
     Tile *tile = worker->tile;
     clear_tile(frame, tile);
@@ -131,10 +139,11 @@ static void find_visible_triangles(const Frame *frame, RasterWorker *worker, siz
             if (tile->stale_work >= STALE_WORK_LIMIT) refresh_farthest(frame, tile);
             if (is_hidden(tile, entry)) continue;
         }
+        if (i + 1 < entry_count) prefetch_small_meshlet(tile, worker->sorted_entries[i + 1]);
         const Draw *draw = &frame->draws[entry->draw];
         if (draw->mark_radius > 0)
             draw_marks(frame, worker, draw, entry->small);
-        else if (entry->triangles.words[0] | entry->triangles.words[1])
+        else if (!is_small_entry(entry))
             draw_large_meshlet(frame, worker, draw, entry);
         else
             draw_small_meshlet(frame, worker, draw, entry->small);
