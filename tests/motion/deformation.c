@@ -143,6 +143,58 @@ TEST(frames_and_picks_see_the_pose_however_it_is_culled) {
     free_scene(scene);
 }
 
+// Each triangle's red is its number, so the picture shows the rasterizer's ids.
+TEST(picks_name_the_triangles_that_pixels_show) {
+    Random random = {8};
+    limn_scene *scene = new_scene(2, NULL);
+    Puppet puppet = add_puppet(scene, &random, limn_default_material());
+    limn_mesh_desc desc;
+    assert_ok(limn_get_mesh(scene, puppet.mesh, &desc));
+    limn_material *materials = allocate_zeroed(desc.triangle_count, sizeof *materials);
+    uint32_t *numbers = allocate_zeroed(desc.triangle_count, sizeof *numbers);
+    for (uint32_t i = 0; i < desc.triangle_count; i++)
+        materials[numbers[i] = i] = add_material(scene, unlit_material(grey(i + 1)));
+    desc.material_count = desc.triangle_count;
+    desc.materials = materials;
+    desc.face_materials = numbers;
+    assert_ok(limn_set_mesh(scene, puppet.mesh, &desc));
+    limn_pose pose = add_pose(scene, puppet.rig, (limn_transform){{0}});
+    show_puppet(scene, &puppet, pose);
+
+    int compared = 0, astray = 0;
+    for (int i = 0; i < 3; i++) {
+        contort(scene, &random, pose);
+        limn_camera_desc camera;
+        assert_ok(limn_fit_camera(scene, NULL, &camera));
+        Plate plate =
+            expose(scene, 200, 200, (limn_render_desc){.camera = &camera, .antialiasing = 1});
+        for (int n = 0; n < 200 * 200; n += 29) {
+            int x = n % 200, y = n / 200;
+            limn_hit hit;
+            limn_surface surface;
+            assert_ok(limn_pick(
+                scene,
+                &(limn_pick_desc){.camera = &camera, .width = 200, .height = 200, .x = x, .y = y},
+                &hit, &surface));
+            const float *weights = surface.barycentrics;
+            if (!hit.instance.generation ||
+                fminf(fminf(weights[0], weights[1]), weights[2]) < 0.03f)
+                continue;
+            compared++;
+            astray += plate_pixel(&plate, x, y)[0] != (float)(hit.triangle + 1);
+        }
+        free_plate(&plate);
+    }
+    // Where the skin passes through itself, snapping may decide.
+    assert_that(compared > 500 && astray <= compared / 200, "%d of %d picks name another triangle",
+                astray, compared);
+    print_message("%d of %d picks name another triangle\n", astray, compared);
+    free(materials);
+    free(numbers);
+    free_puppet(&puppet);
+    free_scene(scene);
+}
+
 TEST(posing_allocates_nothing_and_leaves_the_trees_to_rays) {
     Random random = {4};
     Allocator allocator = {0};
@@ -293,6 +345,7 @@ int run_deformation_tests(void) {
         cmocka_unit_test(posed_vertices_follow_the_formulas),
         cmocka_unit_test(normals_and_tangents_turn_with_the_bones),
         cmocka_unit_test(frames_and_picks_see_the_pose_however_it_is_culled),
+        cmocka_unit_test(picks_name_the_triangles_that_pixels_show),
         cmocka_unit_test(posing_allocates_nothing_and_leaves_the_trees_to_rays),
         cmocka_unit_test(only_what_a_ray_comes_near_is_posed_for_it),
         cmocka_unit_test(updated_vertices_show_as_a_new_mesh_would),
