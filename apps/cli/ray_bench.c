@@ -27,17 +27,6 @@ typedef struct RayBench {
 
 // ---- Making rays -------------------------------------------------------------------------------
 
-static limn_vec3 add_scaled(limn_vec3 a, limn_vec3 b, double scale) {
-    return (limn_vec3){a.x + b.x * scale, a.y + b.y * scale, a.z + b.z * scale};
-}
-
-static limn_vec3 cross(limn_vec3 a, limn_vec3 b) {
-    return (limn_vec3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-
-static double length(limn_vec3 v) { return sqrt(v.x * v.x + v.y * v.y + v.z * v.z); }
-static limn_vec3 unit(limn_vec3 v) { return add_scaled((limn_vec3){0}, v, 1 / length(v)); }
-
 static limn_ray ray_from(limn_vec3 origin, limn_vec3 direction) {
     direction = unit(direction);
     return (limn_ray){.origin = {(float)origin.x, (float)origin.y, (float)origin.z},

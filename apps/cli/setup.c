@@ -16,14 +16,6 @@ double now_ms(void) {
     return (double)time.tv_sec * 1e3 + (double)time.tv_nsec * 1e-6;
 }
 
-double distance_between(limn_vec3 a, limn_vec3 b) {
-    return hypot(hypot(a.x - b.x, a.y - b.y), a.z - b.z);
-}
-
-limn_vec3 point_between(limn_vec3 a, limn_vec3 b) {
-    return (limn_vec3){(a.x + b.x) / 2, (a.y + b.y) / 2, (a.z + b.z) / 2};
-}
-
 limn_vec3 scene_middle(const Setup *setup) {
     return point_between(setup->info.low, setup->info.high);
 }

@@ -3,6 +3,7 @@
 
 #include "inputs.h"
 #include "options.h"
+#include "vectors.h"
 
 // One copy of a model, and the clips that it plays.
 typedef struct Player {
@@ -47,8 +48,6 @@ Status load_scene(Setup *setup);
 void close_setup(Setup *setup);
 
 limn_vec3 scene_middle(const Setup *setup);
-limn_vec3 point_between(limn_vec3 a, limn_vec3 b);
-double distance_between(limn_vec3 a, limn_vec3 b);
 
 // A steady clock.
 double now_ms(void);

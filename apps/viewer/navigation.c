@@ -6,25 +6,6 @@
 
 // ---- Vectors -----------------------------------------------------------------------------------
 
-static limn_vec3 add_scaled(limn_vec3 a, limn_vec3 b, double factor) {
-    return (limn_vec3){a.x + b.x * factor, a.y + b.y * factor, a.z + b.z * factor};
-}
-
-static limn_vec3 scaled(limn_vec3 a, double factor) {
-    return add_scaled((limn_vec3){0}, a, factor);
-}
-static limn_vec3 between(limn_vec3 from, limn_vec3 to) { return add_scaled(to, from, -1); }
-static double dot(limn_vec3 a, limn_vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
-
-static limn_vec3 cross(limn_vec3 a, limn_vec3 b) {
-    return (limn_vec3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-
-static limn_vec3 unit(limn_vec3 a) {
-    double length = distance_between(a, (limn_vec3){0});
-    return length > 0 ? scaled(a, 1 / length) : a;
-}
-
 // Turns `from` towards `to`, which is at right angles to it.
 static limn_vec3 turned(limn_vec3 from, limn_vec3 to, double radians) {
     return add_scaled(scaled(from, cos(radians)), to, sin(radians));
