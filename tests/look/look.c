@@ -88,3 +88,25 @@ void assert_balls_match_paths(limn_scene *scene, const char *environment, int sa
     print_message(", mean %.1f\n", 100 * mean);
     assert_near(mean, 0, 0.08);
 }
+
+void assert_each_allocation_may_be_refused(limn_scene *(*make)(Allocator *allocator), int side,
+                                           limn_render_desc desc,
+                                           limn_result (*also)(limn_scene *scene)) {
+    Picture expected = blank_picture(side, side), picture = blank_picture(side, side);
+    for (int refused = 0, requests = 0; refused <= requests; refused++) {
+        Allocator allocator = {0};
+        limn_scene *scene = make(&allocator);
+        allocator.requests = 0;
+        allocator.refused_request = refused;
+        limn_result result = render_as_described(refused ? &picture : &expected, scene, desc);
+        if (result == LIMN_OK && also) result = also(scene);
+        assert_int_equal(result, refused ? LIMN_ERROR_MEMORY : LIMN_OK);
+        if (!refused) requests = allocator.requests;
+        assert_ok(render_as_described(&picture, scene, desc));
+        assert_same_pictures(&picture, &expected);
+        free_scene(scene);
+        assert_int_equal(allocator.live_blocks, 0);
+    }
+    free_picture(&expected);
+    free_picture(&picture);
+}

@@ -29,3 +29,9 @@ double error_against_paths(limn_scene *scene, limn_camera_desc camera, int sampl
 // Fails unless a row of balls across metalness and roughness is within 8% of the path tracer in
 // the scene's environment. They are shown one at a time, so that none shades another.
 void assert_balls_match_paths(limn_scene *scene, const char *environment, int samples);
+
+// Refuses each allocation of a new scene's first frame in turn, and of `also` if that is given. The
+// next frame must be whole, and nothing may leak.
+void assert_each_allocation_may_be_refused(limn_scene *(*make)(Allocator *allocator), int side,
+                                           limn_render_desc desc,
+                                           limn_result (*also)(limn_scene *scene));

@@ -179,24 +179,8 @@ static limn_scene *new_still_life(Allocator *allocator) {
 }
 
 TEST(each_allocation_may_be_refused) {
-    Picture expected = blank_picture(24, 24), picture = blank_picture(24, 24);
     limn_camera_desc camera = busy_camera(1);
-    limn_render_desc desc = whole_look(&camera, 1);
-    for (int refused = 0, requests = 0; refused <= requests; refused++) {
-        Allocator allocator = {0};
-        limn_scene *scene = new_still_life(&allocator);
-        allocator.requests = 0;
-        allocator.refused_request = refused;
-        assert_int_equal(render_as_described(refused ? &picture : &expected, scene, desc),
-                         refused ? LIMN_ERROR_MEMORY : LIMN_OK);
-        if (!refused) requests = allocator.requests;
-        assert_ok(render_as_described(&picture, scene, desc));
-        assert_same_pictures(&picture, &expected);
-        free_scene(scene);
-        assert_int_equal(allocator.live_blocks, 0);
-    }
-    free_picture(&expected);
-    free_picture(&picture);
+    assert_each_allocation_may_be_refused(new_still_life, 24, whole_look(&camera, 1), NULL);
 }
 
 TEST(a_hidden_texture_is_built_when_it_first_shows) {

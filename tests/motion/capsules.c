@@ -368,28 +368,18 @@ TEST(threads_culling_and_back_ends_change_nothing) {
     free_scene(other);
 }
 
+static limn_scene *new_furnished_scene(Allocator *allocator) {
+    return furnish_with_capsules(new_metered_scene(1, allocator));
+}
+
+static limn_result update_trees(limn_scene *scene) { return limn_update_trees(scene, NULL); }
+
 TEST(each_allocation_may_be_refused) {
-    Picture expected = blank_picture(16, 16), picture = blank_picture(16, 16);
     limn_render_desc desc = {.camera = &overview,
                              .shader = LIMN_SHADER_PHONG,
                              .shadows = LIMN_SHADOWS_CAPSULE,
                              .capsule_budget = 2};
-    for (int refused = 0, requests = 0; refused <= requests; refused++) {
-        Allocator allocator = {0};
-        limn_scene *scene = furnish_with_capsules(new_metered_scene(1, &allocator));
-        allocator.requests = 0;
-        allocator.refused_request = refused;
-        limn_result result = render_as_described(refused ? &picture : &expected, scene, desc);
-        assert_int_equal(result ? result : limn_update_trees(scene, NULL),
-                         refused ? LIMN_ERROR_MEMORY : LIMN_OK);
-        if (!refused) requests = allocator.requests;
-        assert_ok(render_as_described(&picture, scene, desc));
-        assert_same_pictures(&picture, &expected);
-        free_scene(scene);
-        assert_int_equal(allocator.live_blocks, 0);
-    }
-    free_picture(&expected);
-    free_picture(&picture);
+    assert_each_allocation_may_be_refused(new_furnished_scene, 16, desc, update_trees);
 }
 
 int run_capsule_tests(void) {
